@@ -1,0 +1,24 @@
+# Minutes on two cores.
+name: quick
+students:
+  repeats: 4
+  splits: 100
+  splits_per_size: 30
+  sizes: [0.1, 0.3, 0.5, 0.7, 0.9]
+text:
+  repeats: 2
+  splits: 3
+  splits_per_size: 1
+  sizes: [0.15, 0.45, 0.75]
+slow_splits: 5
+cohort_sizes: [7, 14, 21, 30, 45, 62]
+s_sae_epochs: 160
+cnn_sae_epochs: 100
+word2vec_epochs: null
+gpr_steps: 100
+sgp_steps: 200
+dgp_steps: 1000
+inducing_points: 50
+inducing_grid: [10, 25, 50, 100]
+inducing_sizes: [0.45]
+search_candidates: 10

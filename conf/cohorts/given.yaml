@@ -1,0 +1,2 @@
+# The dataset's own cohorts.
+use: null # A list of names. By default all.

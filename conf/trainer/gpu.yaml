@@ -1,0 +1,3 @@
+# Arguments of the Lightning Trainer.
+accelerator: gpu
+devices: 1

@@ -1,0 +1,105 @@
+"""What every reader returns."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+UNLABELED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshots:
+    """One row of numbers per student, step by step: column `t * F + f` is feature f at step t.
+
+    Attributes
+    ----------
+    values : (n, T * F) float64
+        After the dataset's transform and before any scaling. NaN is a missing cell.
+    columns : T * F names
+    steps : T, or None where there is no time axis
+    items : (n, T * F) int32, optional
+        The question behind each cell, as an index into `item_names`, or -1.
+    item_names : the questions' names
+    """
+
+    values: np.ndarray
+    columns: tuple[str, ...]
+    steps: int | None = None
+    items: np.ndarray | None = None
+    item_names: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Snapshots":
+        items = None if self.items is None else self.items[rows]
+        return Snapshots(self.values[rows], self.columns, self.steps, items, self.item_names)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The students or texts of a study, labelled or not.
+
+    Attributes
+    ----------
+    name : what results call it
+    inputs : snapshots, or an (n,) object array of texts
+    ids : (n,) object array of unique strings, spelled as in the file
+    labels : (n,) int, an index into `classes` or `UNLABELED`
+    classes : the names of the negative and the positive class, in that order
+    cohorts : (n,) object array, each labelled row's cohort and "" for the others
+    groups : (n,) int, optional. Rows that share a number stay on one side of every split.
+    prevalence : the share of positives in the population, where it is known
+    simulated : whether a simulator made the rows
+    notes : sentences with counts, on what was read, kept and dropped
+    reader : plain settings with which `read_new` reads another file the same way
+    """
+
+    name: str
+    inputs: Snapshots | np.ndarray
+    ids: np.ndarray
+    labels: np.ndarray
+    classes: tuple[str, ...]
+    cohorts: np.ndarray
+    groups: np.ndarray | None = None
+    prevalence: float | None = None
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+    reader: dict[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def is_text(self) -> bool:
+        return not isinstance(self.inputs, Snapshots)
+
+    @property
+    def steps(self) -> int | None:
+        return self.inputs.steps if isinstance(self.inputs, Snapshots) else None
+
+    @cached_property
+    def inputs_digest(self) -> str:
+        """A hash of the inputs alone, so that a second label reuses the trained embedders."""
+        digest = hashlib.sha256()
+        if isinstance(self.inputs, Snapshots):
+            layout = (self.inputs.columns, self.inputs.steps, self.inputs.item_names)
+            digest.update(json.dumps(layout).encode())
+            digest.update(self.inputs.values.tobytes())
+            if self.inputs.items is not None:
+                digest.update(self.inputs.items.tobytes())
+        else:
+            for text in self.inputs:
+                digest.update(f"{len(text)}:{text}".encode(errors="surrogatepass"))
+        return digest.hexdigest()
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of everything that a result depends on."""
+        groups = None if self.groups is None else self.groups.tolist()
+        parts = [self.inputs_digest, self.labels.tolist(), self.cohorts.tolist(), groups]
+        return hashlib.sha256(json.dumps([*parts, self.ids.tolist()]).encode()).hexdigest()
