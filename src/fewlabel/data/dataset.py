@@ -57,6 +57,8 @@ class Dataset:
     simulated : whether a simulator made the rows
     notes : sentences with counts, on what was read, kept and dropped
     reader : plain settings with which `read_new` reads another file the same way
+    warnings : those of the notes that may spoil a study
+    dropped : for each reason, the labels of the rows that were left out for it
     """
 
     name: str
@@ -70,6 +72,8 @@ class Dataset:
     simulated: bool = False
     notes: tuple[str, ...] = ()
     reader: dict[str, Any] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    dropped: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,0 +1,177 @@
+"""CSV and TSV files: which separator, where the header is, and each row's number."""
+
+import csv
+import io
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from fewlabel.data.headers import count_expected, find_header, unique_names
+from fewlabel.errors import FewlabelError
+
+SEPARATORS = "\t;,|"
+HEAD_ROWS = 60
+HEAD_CHARACTERS = 1 << 20
+BLOCK_BYTES = 1 << 22
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a delimited file is laid out. A quoted line break makes lines outnumber rows."""
+
+    separator: str
+    quoted: bool
+    names: list[str]
+    rows_above: int
+    lines_above: int
+    fit: tuple[float, ...]
+
+    def split(self, lines: TextIO, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
+        return _split(lines, self.separator, self.quoted, strict)
+
+
+def open_text(path: Path, encoding: str) -> TextIO:
+    """The file as text, unpacked if its name ends in .gz or .bz2, without a byte-order mark."""
+    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+    return io.TextIOWrapper(pa.input_stream(str(path)), encoding=codec, newline="")
+
+
+def _split(lines: TextIO, separator: str, quoted: bool, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
+    csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict)
+
+
+def _try_separator(
+    head: str, separator: str, quoted: bool, expect: Sequence[str], header: bool
+) -> Layout:
+    reader = _split(io.StringIO(head, newline=""), separator, quoted)
+    rows, line_numbers = [], []
+    for row in islice(reader, HEAD_ROWS):
+        rows.append(row)
+        line_numbers.append(reader.line_num)
+    at = find_header(rows, expect) if header else -1
+    widths = [len(row) for row in rows[max(at, 0) :] if "".join(row).strip()] or [1]
+    usual = Counter(widths).most_common(1)[0][0]
+    names = list(rows[at]) if header else [""] * usual
+    # Some programs end each row but the header with a separator.
+    if all(not "".join(row[len(names) :]).strip() for row in rows[at + 1 :]):
+        names += [""] * (usual - len(names))
+    regular = widths.count(len(names)) / len(widths) if len(names) > 1 else 0
+    matches = count_expected(names, expect)
+    # A wrong separator can split the rows evenly (decimal commas), but not the header above them.
+    fit = (matches, regular > 0.5, -at, regular)
+    lines_above = line_numbers[at] if header else 0
+    return Layout(separator, quoted, unique_names(names), at + 1, lines_above, fit)
+
+
+def find_layout(
+    path: Path, encoding: str, expect: Sequence[str], header: bool, separators: str, quoted: bool
+) -> Layout:
+    """The separator and header that make the most regular table of the file's first rows."""
+    with open_text(path, encoding) as lines:
+        head = lines.read(HEAD_CHARACTERS) + lines.readline()
+    if not head.strip():
+        raise FewlabelError(f"{path} is empty.")
+    layouts = [_try_separator(head, mark, quoted, expect, header) for mark in separators]
+    return max(layouts, key=lambda layout: layout.fit)
+
+
+def read_delimited(
+    path: Path, encoding: str, layout: Layout, names: list[str], n_rows: int | None
+) -> tuple[pa.Table, np.ndarray]:
+    """The named columns as text, and each row's number as a spreadsheet would show it."""
+    first = layout.rows_above + 1
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        ragged[row.number - layout.lines_above + layout.rows_above] = row.text
+        return "skip"
+
+    # An unclosed quote in the last column swallows the rest of the file without any error.
+    last = layout.names[-1]
+    schema = pa.schema([(name, pa.large_string()) for name in dict.fromkeys([*names, last])])
+    batches, n_read, last_cell = [], 0, ""
+    try:
+        for batch in _batches(path, encoding, layout, schema, set_aside):
+            batches.append(batch.select(names))
+            n_read += len(batch)
+            last_cell = batch[last][-1].as_py() if len(batch) else last_cell
+            if n_rows is not None and n_read >= n_rows:
+                break
+    except pa.ArrowInvalid as error:
+        if "Empty CSV file" not in str(error) and "Could not skip" not in str(error):
+            _check_quotes(path, encoding, layout)
+            raise
+    if any("\n" in text or "\r" in text for text in (last_cell, *ragged.values())):
+        _check_quotes(path, encoding, layout)
+
+    table = pa.Table.from_batches(batches, pa.schema([schema.field(name) for name in names]))
+    numbers = np.arange(first, first + n_read + len(ragged))
+    if not ragged:
+        return table, numbers
+    numbers = np.concatenate([np.setdiff1d(numbers, list(ragged))[:n_read], list(ragged)])
+    order = np.argsort(numbers)
+    mended = _pad_rows(path, layout, ragged).select(names)
+    return pa.concat_tables([table, mended]).take(order), numbers[order]
+
+
+def _batches(
+    path: Path, encoding: str, layout: Layout, schema: pa.Schema, on_ragged: Callable
+) -> arrow_csv.CSVStreamingReader:
+    return arrow_csv.open_csv(
+        str(path),
+        arrow_csv.ReadOptions(
+            use_threads=False,  # With threads Arrow cannot number a ragged row.
+            block_size=BLOCK_BYTES,
+            skip_rows=layout.lines_above,
+            column_names=layout.names,
+            encoding=encoding,
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=layout.separator,
+            quote_char='"' if layout.quoted else False,
+            newlines_in_values=layout.quoted,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_ragged,
+        ),
+        arrow_csv.ConvertOptions(column_types=schema, include_columns=schema.names),
+    )
+
+
+def _pad_rows(path: Path, layout: Layout, ragged: dict[int, str]) -> pa.Table:
+    """Rows that leave out empty cells at their end are whole. Rows with extra cells are not."""
+    width, rows = len(layout.names), []
+    for number, text in ragged.items():
+        cells = next(layout.split(io.StringIO(text, newline="")), [])
+        if "".join(cells[width:]).strip():
+            raise FewlabelError(
+                f"{path}, row {number} has {len(cells)} cells where the header has {width}. "
+                f"Put quotes round any cell that contains {layout.separator!r}."
+            )
+        rows.append((cells + [""] * width)[:width])
+    columns = [pa.array(cells, pa.large_string()) for cells in zip(*rows, strict=True)]
+    return pa.table(columns, names=layout.names)
+
+
+def _check_quotes(path: Path, encoding: str, layout: Layout) -> None:
+    number = layout.rows_above
+    with open_text(path, encoding) as lines:
+        for _ in range(layout.lines_above):
+            lines.readline()
+        try:
+            for _ in layout.split(lines, strict=True):
+                number += 1
+        except csv.Error:
+            raise FewlabelError(
+                f'{path}, row {number + 1}: a cell opens with a quote (") that does not close at '
+                'the cell\'s end. Put quotes round the whole cell and double those inside ("").'
+            ) from None

@@ -1,0 +1,36 @@
+"""Checks of the settings that several readers share."""
+
+from collections.abc import Sequence
+
+from fewlabel.errors import FewlabelError, suggest
+
+Names = str | Sequence[str]
+
+
+def as_list(names: Names | None) -> list[str]:
+    """One name, several or none, as a list of text."""
+    if names is None:
+        return []
+    if isinstance(names, str | int | float):
+        return [str(names)]
+    return [str(name) for name in names]
+
+
+def check_choice(value: str, valid: Sequence[str], key: str) -> None:
+    """Refuse a value that is not one of the valid ones."""
+    if value not in valid:
+        raise FewlabelError(f"dataset.{key}={value} is not known. {suggest(str(value), valid)}")
+
+
+def check_count(value: int | None, least: int, key: str) -> None:
+    """Refuse anything but a whole number from `least` up."""
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise FewlabelError(f"dataset.{key}={value} must be a whole number, {least} or more.")
+
+
+def check_prevalence(prevalence: float | None) -> None:
+    """Refuse a prevalence that is not a share."""
+    if prevalence is not None and not (isinstance(prevalence, float) and 0 < prevalence < 1):
+        raise FewlabelError(
+            f"dataset.prevalence={prevalence} must be a share between 0 and 1, such as 0.05."
+        )
