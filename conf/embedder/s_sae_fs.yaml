@@ -1,0 +1,5 @@
+# S-SAE with feature selection: the latent units with the largest KL divergence.
+defaults: [vae, _self_] # The other keys are listed in vae.yaml.
+architecture: dense
+keep: 4
+epochs: ${budget.s_sae_epochs}

@@ -1,0 +1,5 @@
+"""The student auto-encoders of Klingler et al."""
+
+from fewlabel.embedders.vae.embedder import VAEEmbedder
+
+__all__ = ["VAEEmbedder"]

@@ -1,0 +1,278 @@
+"""The VAEs as a scikit-learn transformer. Torch is imported only once there is work for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from fewlabel.embedders.base import (
+    Embedder,
+    column_means,
+    column_spreads,
+    divisors,
+    require_count,
+    require_flag,
+    require_number,
+    require_rows,
+    require_steps,
+    require_variation,
+)
+from fewlabel.embedders.vae.settings import PAPER_EPOCHS, Settings, fastest_precision, paper_warmup
+from fewlabel.errors import FewlabelError, suggest
+from fewlabel.training import resolve_accelerator
+
+ARCHITECTURES = ("auto", "dense", "convolutional")
+PRECISIONS = ("auto", "float32", "bfloat16")
+# Each keeps a fit at the default batch size below about 1 GB beyond the data itself.
+MOST_FEATURES = 20_000
+MOST_STEPS = 200
+
+
+class VAEEmbedder(Embedder):
+    """The posterior mean of a variational auto-encoder.
+
+    These are the networks of Klingler, Wampfler, Käser, Solenthaler and Gross, "Efficient Feature
+    Embeddings for Student Classification with Variational Auto-encoders", and the defaults are
+    that paper's. Columns are standardised on the pool. NaN marks a missing cell, which the encoder
+    is told of and the likelihood leaves out.
+
+    Parameters
+    ----------
+    architecture : "dense" (S-SAE), "convolutional" (CNN-SAE), or "auto": the latter given `n_steps`
+    n_steps : T, where column `t * F + f` is feature f at step t
+    n_latent : the number of latent units
+    keep : how many units to pass on, largest KL divergence first (equation 6). None keeps all.
+    standardize : centre and scale the embedding on the pool
+    epochs : a count, or one for each architecture. None is 1,000 (dense) or 500 (convolutional).
+    warmup_epochs : until the KL term has full weight. None is 300, in proportion for a shorter fit.
+    batch_size : the most rows in a batch
+    learning_rate : Adam's
+    dropout : the rate at each hidden layer, rounded to a multiple of 1/256
+    min_variance : the floor on the decoder's variance, as a share of each column's
+    precision : of the hidden layers in training: "float32", "bfloat16", or "auto" for the faster
+    random_state : decides initial weights, batches and noise
+    trainer : arguments of the Lightning Trainer
+
+    Attributes
+    ----------
+    history_ : dict of arrays
+        Per epoch and in nats per row: `reconstruction` and `kl`; `loss`, their sum (minus
+        equation 3); `kl_weight`; and `held_out_loss` if `held_out` was given.
+        `kl_per_unit` (n_latent,) is the trained network's, averaged over the pool.
+    fit_seconds_ : the training time, summed over resumes and shared out among stacked members
+    weights_ : the network's arrays by name
+    """
+
+    #: Parameters that `transform` alone reads, so that they can be changed after `fit`.
+    readout_params = ("keep", "standardize")
+
+    def __init__(
+        self,
+        architecture: str = "auto",
+        *,
+        n_steps: int | None = None,
+        n_latent: int = 8,
+        keep: int | None = 4,
+        standardize: bool = False,
+        epochs: int | Mapping[str, int] | None = None,
+        warmup_epochs: int | None = None,
+        batch_size: int = 500,
+        learning_rate: float = 0.001,
+        dropout: float = 0.25,
+        min_variance: float = 0.01,
+        precision: str = "auto",
+        random_state: int | None = 0,
+        trainer: dict[str, Any] | None = None,
+    ) -> None:
+        self.architecture = architecture
+        self.n_steps = n_steps
+        self.n_latent = n_latent
+        self.keep = keep
+        self.standardize = standardize
+        self.epochs = epochs
+        self.warmup_epochs = warmup_epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.dropout = dropout
+        self.min_variance = min_variance
+        self.precision = precision
+        self.random_state = random_state
+        self.trainer = trainer
+
+    def check(self, n_rows: int, n_features: int | None) -> None:
+        for key, valid in (("architecture", ARCHITECTURES), ("precision", PRECISIONS)):
+            if (value := getattr(self, key)) not in valid:
+                raise FewlabelError(
+                    f"embedder.{key}={value} is unknown. {suggest(str(value), valid)}"
+                )
+        require_count("n_latent", self.n_latent)
+        self._check_readout(self.n_latent)
+        require_count("epochs", self._epochs())
+        if self.warmup_epochs is not None:
+            require_count("warmup_epochs", self.warmup_epochs, least=0)
+        require_count("batch_size", self.batch_size, least=2)
+        require_number("learning_rate", self.learning_rate, 1e-9, 1e9)
+        require_number("dropout", self.dropout, 0, 0.99)
+        require_number("min_variance", self.min_variance, 1e-9, 1)
+        self._check_size(n_rows, n_features)
+        resolve_accelerator(self.trainer)
+
+    def canonical_params(self) -> dict[str, Any]:
+        """`get_params()` with every automatic choice made, so that equal fits compare equal."""
+        device = {"accelerator": resolve_accelerator(self.trainer), "devices": 1}
+        resolved = {"architecture": self._architecture(), "trainer": (self.trainer or {}) | device}
+        return self.get_params() | asdict(self._settings()) | resolved
+
+    def fit(
+        self, X: Any, y: Any = None, *, held_out: Any = None, checkpoint: Path | None = None
+    ) -> Self:
+        """Train on the pool X (n, D).
+
+        Parameters
+        ----------
+        held_out : (m, D) rows whose loss is recorded after each epoch. They change nothing else.
+        checkpoint : a file to save to about every 30 s, and to carry on from if it holds this
+            same fit. It is removed once training has finished.
+        """
+        self.fit_together([self], [X], [held_out], checkpoint)
+        return self
+
+    @staticmethod
+    def fit_together(
+        estimators: Sequence["VAEEmbedder"],
+        Xs: Sequence[Any],
+        held_outs: Sequence[Any] | None = None,
+        checkpoint: Path | None = None,
+    ) -> None:
+        """Fit each estimator on its own pool, all in one stack of networks.
+
+        This fills a GPU, which one of these networks cannot. Each member trains as it would alone,
+        up to rounding. Members may differ in their seeds and data, but not in settings or shapes.
+        """
+        pools, others = [], []
+        for member, X, held_out in zip(estimators, Xs, held_outs or [None] * len(Xs), strict=True):
+            pool = member._learn_scale(X)
+            pools.append(pool)
+            others.append(
+                pool[:0] if held_out is None else member._scale(member._read(held_out, reset=False))
+            )
+        kinds = {
+            (member._settings(), pool.shape, other.shape)
+            for member, pool, other in zip(estimators, pools, others, strict=True)
+        }
+        if len(kinds) != 1:
+            raise FewlabelError(
+                "VAEs that are fitted together need the same settings, and pools and held-out "
+                "sets of the same shapes. Fit these one by one."
+            )
+
+        from fewlabel.embedders.vae.module import train
+
+        first = estimators[0]
+        seeds = [int(check_random_state(m.random_state).randint(2**31 - 1)) for m in estimators]
+        trained = train(first._settings(), seeds, pools, others, first.trainer, checkpoint)
+        for member, pool, result in zip(estimators, pools, trained, strict=True):
+            member._adopt(pool, *result)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """(n, keep) float64. A row's embedding does not depend on the rows beside it."""
+        scaled = self._scale(self._read_rows(X))
+        self._check_readout(len(self.spread_))
+        embedding, _ = self._posterior(scaled)
+        if self.standardize:
+            embedding = (embedding - self.offset_) / divisors(self.spread_)
+        if self.keep is None:
+            return embedding
+        return embedding[:, np.argsort(-self.history_["kl_per_unit"], kind="stable")[: self.keep]]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
+
+    def _architecture(self) -> str:
+        if self.architecture == "auto":
+            return "dense" if self.n_steps is None else "convolutional"
+        return self.architecture
+
+    def _epochs(self) -> Any:
+        epochs = PAPER_EPOCHS if self.epochs is None else self.epochs
+        return epochs.get(self._architecture()) if isinstance(epochs, Mapping) else epochs
+
+    def _settings(self) -> Settings:
+        architecture, epochs = self._architecture(), self._epochs()
+        warmup, precision = self.warmup_epochs, self.precision
+        return Settings(
+            n_steps=int(self.n_steps) if self.n_steps and architecture != "dense" else None,
+            n_latent=int(self.n_latent),
+            epochs=int(epochs),
+            warmup_epochs=float(paper_warmup(architecture, epochs) if warmup is None else warmup),
+            batch_size=int(self.batch_size),
+            learning_rate=float(self.learning_rate),
+            dropout=float(self.dropout),
+            min_variance=float(self.min_variance),
+            precision=fastest_precision(self.trainer) if precision == "auto" else precision,
+        )
+
+    def _check_readout(self, n_latent: int) -> None:
+        require_flag("standardize", self.standardize)
+        if self.keep is None:
+            return
+        require_count("keep", self.keep)
+        if self.keep > n_latent:
+            raise FewlabelError(
+                f"embedder.keep={self.keep} is more than the network's {n_latent} latent units. "
+                "Lower it, set it to null to keep all, or raise embedder.n_latent."
+            )
+
+    def _check_size(self, n_rows: int, n_features: int | None) -> None:
+        require_rows("A VAE", n_rows)
+        if n_features is not None and n_features > MOST_FEATURES:
+            raise FewlabelError(
+                f"A VAE takes at most {MOST_FEATURES:,} columns, and this data has "
+                f"{n_features:,}. Read fewer, or use embedder=pca."
+            )
+        if self._architecture() == "convolutional":
+            require_steps("The convolutional VAE (cnn_sae)", self.n_steps, n_features, "s_sae_fs")
+            if self.n_steps is not None and self.n_steps > MOST_STEPS:
+                raise FewlabelError(
+                    f"The convolutional VAE takes at most {MOST_STEPS} steps, and this data has "
+                    f"{self.n_steps:,}. Lower dataset.steps, or use embedder=s_sae_fs."
+                )
+
+    def _learn_scale(self, X: Any) -> np.ndarray:
+        # If this fit is stopped, an earlier network must not be used with the new scale.
+        vars(self).pop("weights_", None)
+        X = self._read_pool(X)
+        require_variation("A VAE", X)
+        self.mean_ = column_means(X)
+        spreads = column_spreads(X)
+        # The network learns nothing about a constant column, so new values in it are ignored.
+        self.scale_ = np.where(spreads > 0, spreads, np.inf)
+        self.had_missing_ = np.isnan(X).any(axis=0)
+        return self._scale(X)
+
+    def _scale(self, X: np.ndarray) -> np.ndarray:
+        scaled = (X - self.mean_) / self.scale_
+        scaled[:, np.isinf(self.scale_)] = 0
+        return scaled
+
+    def _adopt(
+        self,
+        pool: np.ndarray,
+        weights: dict[str, np.ndarray],
+        history: dict[str, np.ndarray],
+        seconds: float,
+    ) -> None:
+        self.weights_ = weights
+        self.fit_seconds_ = seconds
+        self.n_steps_ = self._settings().n_steps
+        embedding, divergence = self._posterior(pool)
+        self.history_ = history | {"kl_per_unit": divergence.mean(axis=0)}
+        self.offset_, self.spread_ = embedding.mean(axis=0), embedding.std(axis=0)
+
+    def _posterior(self, scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        from fewlabel.embedders.vae.inference import posterior
+
+        return posterior(self.weights_, self.n_steps_, scaled, self.had_missing_)

@@ -1,0 +1,60 @@
+"""A VAE's settings once every automatic choice has been made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fewlabel.training import resolve_accelerator
+
+# Section 4.1 of the paper.
+PAPER_EPOCHS = {"dense": 1000, "convolutional": 500}
+PAPER_WARMUP_EPOCHS = 300
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that decides a trained network, apart from the data, the seed and the device.
+
+    The fields are `VAEEmbedder`'s parameters. `n_steps` is None for the dense network.
+    """
+
+    n_steps: int | None
+    n_latent: int
+    epochs: int
+    warmup_epochs: float
+    batch_size: int
+    learning_rate: float
+    dropout: float
+    min_variance: float
+    precision: str
+
+    def kl_weight(self, epoch: int) -> float:
+        """α of equation 5 in an epoch, counted from 0."""
+        return min(epoch / self.warmup_epochs, 1.0) if self.warmup_epochs else 1.0
+
+    def batch_edges(self, n_rows: int) -> list[int]:
+        """Where an epoch's batches start and end.
+
+        The rows are shared out evenly. A last batch of a few rows would take a full Adam step on
+        meaningless batch statistics, and one of a single row could not be normalised at all.
+        """
+        n_batches = min(-(-n_rows // self.batch_size), n_rows // 2)
+        return [n_rows * batch // n_batches for batch in range(n_batches + 1)]
+
+
+def paper_warmup(architecture: str, epochs: int) -> float:
+    """The paper's warm-up, shortened in proportion where training is shorter than the paper's."""
+    return (
+        PAPER_WARMUP_EPOCHS * min(epochs, PAPER_EPOCHS[architecture]) / PAPER_EPOCHS[architecture]
+    )
+
+
+def fastest_precision(trainer: dict[str, Any] | None) -> str:
+    """bfloat16 on a processor with instructions for it. Emulated, it is slower than float32."""
+    import torch
+
+    if resolve_accelerator(trainer) == "gpu":
+        return "float32"
+    # Older versions of torch have no public way to ask.
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
+    return "bfloat16" if native else "float32"
