@@ -1,0 +1,71 @@
+"""What word2vec and TF-IDF share: from texts to the words of a fitted vocabulary."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from fewlabel.errors import FewlabelError
+from fewlabel.features.tokens import Tokenizer, as_texts, language_code, language_notes
+from fewlabel.features.vocabulary import EncodedTexts, encode, find_phrases, require_counts
+
+
+class TextFeatures(TransformerMixin, BaseEstimator):
+    """The base of features that count the words of a text."""
+
+    language: str
+    stop_words: bool
+    stem: bool
+    phrases: bool
+    min_count: int
+    max_words: int
+    words_: np.ndarray
+    phrases_: np.ndarray
+
+    def check(self, n_rows: int, n_features: int | None = None) -> None:
+        """Refuse settings that cannot work, before any text is read."""
+        language_code(self.language)
+        require_counts(min_count=self.min_count, max_words=self.max_words)
+        for name in ("stop_words", "stem", "phrases"):
+            if not isinstance(getattr(self, name), bool | np.bool_):
+                raise FewlabelError(
+                    f"features.{name} must be true or false, and is {getattr(self, name)!r}."
+                )
+        if n_rows < 2:
+            raise FewlabelError(f"Text features need at least 2 texts, and were given {n_rows}.")
+
+    def notes(self, inputs: Any) -> list[str]:
+        """Remarks on these texts, with counts."""
+        texts = as_texts(inputs)
+        remarks = language_notes(texts, self.language)
+        if empty := np.count_nonzero(np.diff(self._encode(texts).starts) == 0):
+            remarks.append(
+                f"{empty:,} of {len(texts):,} texts {'has' if empty == 1 else 'have'} no known "
+                "word. All such texts get one and the same prediction."
+            )
+        return remarks
+
+    def _stems(self) -> bool:
+        return self.stem
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.language, self.stop_words, self._stems(), self.phrases_.tolist())
+
+    def _encode_pool(self, texts: list[str]) -> EncodedTexts:
+        """Learn the phrases, if asked to, and number every word of the pool."""
+        self.phrases_ = np.array([], dtype=str)
+        if self.phrases:
+            self.phrases_ = find_phrases(encode(texts, self._tokenizer()))
+        return encode(texts, self._tokenizer())
+
+    def _encode(self, inputs: Any) -> EncodedTexts:
+        check_is_fitted(self, "words_")
+        return encode(as_texts(inputs), self._tokenizer(), self.words_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
