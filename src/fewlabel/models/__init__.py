@@ -1,0 +1,20 @@
+"""Two-class scikit-learn estimators, and fitting one on many splits at once."""
+
+from fewlabel.models.logistic import LogisticClassifier
+from fewlabel.models.naive_bayes import NaiveBayesClassifier
+from fewlabel.models.platt import PlattClassifier
+from fewlabel.models.predictions import SplitPredictions
+from fewlabel.models.search import RandomSearchClassifier
+from fewlabel.models.splits import predict_fitted, predict_splits
+from fewlabel.models.svm import SVMClassifier
+
+__all__ = [
+    "LogisticClassifier",
+    "NaiveBayesClassifier",
+    "PlattClassifier",
+    "RandomSearchClassifier",
+    "SVMClassifier",
+    "SplitPredictions",
+    "predict_fitted",
+    "predict_splits",
+]

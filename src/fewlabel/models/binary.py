@@ -1,0 +1,106 @@
+"""What the package's two-class estimators have in common."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewlabel.errors import FewlabelError
+
+
+class BinaryClassifier(ClassifierMixin, BaseEstimator):
+    """A two-class estimator. Subclasses give `_fit` and `_score`, and see labels 0 and 1."""
+
+    def check(self, n_rows: int, n_features: int | None) -> None:
+        """Refuse settings that cannot work."""
+
+    def fit(self, X: Any, y: Any) -> "BinaryClassifier":
+        """Train on X (n, D) and y (n,), which holds two classes."""
+        X, y = validate_data(self, X, y, **self._input_rules())
+        check_classification_targets(y)
+        self.check(*X.shape)
+        self.classes_, y = np.unique(y, return_inverse=True)
+        if len(self.classes_) != 2:
+            raise FewlabelError(
+                "Only binary classification is supported, and the training rows hold "
+                f"{len(self.classes_)} class(es). Set dataset.positive and dataset.negative."
+            )
+        self._fit(X, y)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """(n,) scores to rank by, higher for the second class."""
+        return self._score(self._checked(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(n, 2) probabilities."""
+        positive = self._probability(self._checked(X))
+        return np.column_stack([1 - positive, positive])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """(n,) the more probable class."""
+        positive = self.predict_proba(X)[:, 1] > 0.5
+        return self.classes_[positive.astype(int)]
+
+    def _fit(self, X: Any, y: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def _score(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _probability(self, X: Any) -> np.ndarray:
+        return expit(self._score(X))
+
+    def _checked(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, **self._input_rules())
+
+    def _input_rules(self) -> dict[str, Any]:
+        tags = get_tags(self).input_tags
+        return {
+            "accept_sparse": "csr" if tags.sparse else False,
+            "ensure_all_finite": "allow-nan" if tags.allow_nan else True,
+            "dtype": np.float64,
+        }
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def is_positive(value: Any) -> bool:
+    """Whether a setting is a finite number above zero."""
+    number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
+    return bool(number and 0 < value < np.inf)
+
+
+def require(holds: bool, key: str, value: Any, expected: str) -> None:
+    """Refuse the value of `model.<key>` unless the condition holds."""
+    if not holds:
+        raise FewlabelError(f"model.{key} must be {expected}, not {value!r}.")
+
+
+def check_penalty(C: Any, class_weight: Any) -> None:
+    """Refuse a `C` or a `class_weight` that scikit-learn would refuse in the middle of a sweep."""
+    require(is_positive(C), "C", C, "a number above 0")
+    known = class_weight in (None, "balanced") or (
+        isinstance(class_weight, dict)
+        and set(class_weight) <= {0, 1}
+        and all(map(is_positive, class_weight.values()))
+    )
+    require(known, "class_weight", class_weight, "null, balanced, or weights for classes 0 and 1")
+
+
+def row_weights(y: np.ndarray, train: np.ndarray, class_weight: Any) -> np.ndarray:
+    """(S, n) each training row's class weight in its split, and 0 for the other rows."""
+    if class_weight == "balanced":
+        size = train.sum(axis=1, keepdims=True)
+        positives = (train & (y == 1)).sum(axis=1, keepdims=True)
+        return train * size / (2 * np.where(y == 1, positives, size - positives))
+    weights = class_weight or {}
+    return train * np.where(y == 1, weights.get(1, 1.0), weights.get(0, 1.0)).astype(float)

@@ -1,0 +1,127 @@
+"""A randomised search for settings, nested inside the training rows."""
+
+import time
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import Tags, get_tags
+
+from fewlabel.errors import FewlabelError, suggest
+from fewlabel.models.binary import BinaryClassifier, is_positive, require
+from fewlabel.models.folds import inner_folds
+from fewlabel.models.platt import with_probabilities
+from fewlabel.models.predictions import SplitPredictions
+from fewlabel.models.ranking import rank
+from fewlabel.models.splits import predict_rows, predict_splits
+
+
+class RandomSearchClassifier(BinaryClassifier):
+    """Picks the settings with the best mean AUC over up to five folds of the training rows.
+
+    The first candidate is the estimator as given. It wins ties, and is used when a class has a
+    single training row, since nothing can then be held out.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn classifier
+    ranges : for each setting to search, its lowest and highest value. Draws are log-uniform.
+    n_candidates : how many sets of settings to try
+    random_state : seeds the draws. All splits of one call try the same candidates.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        ranges: dict[str, list[float]],
+        n_candidates: int = 20,
+        random_state: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.ranges = ranges
+        self.n_candidates = n_candidates
+        self.random_state = random_state
+
+    @property
+    def contains_training_rows(self) -> bool | None:
+        return getattr(self.estimator, "contains_training_rows", None)
+
+    def check(self, n_rows: int, n_features: int | None) -> None:
+        count = self.n_candidates
+        whole = isinstance(count, int | np.integer) and count >= 1
+        require(whole, "n_candidates", count, "a whole number of at least 1")
+        settings = self.estimator.get_params()
+        for name, ends in self.ranges.items():
+            if name not in settings:
+                raise FewlabelError(
+                    f"model.ranges.{name} is no setting of {type(self.estimator).__name__}. "
+                    + suggest(name, settings)
+                )
+            pair = isinstance(ends, list | tuple) and len(ends) == 2 and all(map(is_positive, ends))
+            require(
+                pair and ends[0] <= ends[1], f"ranges.{name}", ends, "[low, high], both above 0"
+            )
+        if hasattr(self.estimator, "check"):
+            try:
+                self.estimator.check(n_rows, n_features)
+            except FewlabelError as error:
+                raise FewlabelError(str(error).replace("model.", "model.estimator.")) from None
+
+    def _fit(self, X: Any, y: np.ndarray) -> None:
+        candidates = self._candidates()
+        best = candidates[_winners(candidates, X, y, np.ones((1, len(y)), dtype=bool))[0]]
+        self.best_params_ = {name: best.get_params()[name] for name in self.ranges}
+        self.best_estimator_ = with_probabilities(best).fit(X, y)
+
+    def _score(self, X: Any) -> np.ndarray:
+        return predict_rows(self.best_estimator_, X)["score"]
+
+    def _probability(self, X: Any) -> np.ndarray:
+        return predict_rows(self.best_estimator_, X)["probability"]
+
+    def predict_splits(self, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
+        """Search in all splits at once; see `fewlabel.models.predict_splits`."""
+        start = time.perf_counter()
+        self.check(*X.shape)
+        candidates = self._candidates()
+        # One split a call: in a batch of those that share a winner, a split's rounding would depend
+        # on the choices of the others, which train on its test rows.
+        parts = [
+            predict_splits(candidates[winner], X, y, rows[None])
+            for winner, rows in zip(_winners(candidates, X, y, train), train, strict=True)
+        ]
+        outputs = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name, values in vars(parts[0]).items()
+            if values is not None
+        }
+        outputs["fit_seconds"][:] = (time.perf_counter() - start) / len(train)
+        return SplitPredictions(**outputs)
+
+    def _candidates(self) -> list[Any]:
+        rng = np.random.default_rng(self.random_state)
+        candidates = [clone(self.estimator) for _ in range(self.n_candidates)]
+        for candidate in candidates[1:]:
+            for name, ends in sorted(self.ranges.items()):
+                candidate.set_params(**{name: float(np.exp(rng.uniform(*np.log(ends))))})
+        return candidates
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.estimator).input_tags
+        return tags
+
+
+def _winners(candidates: list[Any], X: Any, y: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """(S,) the index of each split's best candidate."""
+    folds = inner_folds(y, train)
+    total_auc = np.zeros((len(candidates), len(train)))
+    if len(folds.split) and len(candidates) > 1:
+        for total, candidate in zip(total_auc, candidates, strict=True):
+            if hasattr(candidate, "decision_splits"):
+                score = candidate.decision_splits(X, y, folds.train)
+            else:
+                score = predict_splits(candidate, X, y, folds.train).score
+            np.add.at(total, folds.split, rank(score, y, folds.held_out).auc())
+    # Equal sums of different fractions must tie.
+    return total_auc.round(10).argmax(axis=0)

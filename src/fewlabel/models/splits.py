@@ -1,0 +1,133 @@
+"""Fitting one model on many training splits of the same rows."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from fewlabel.errors import FewlabelError
+from fewlabel.models.platt import with_probabilities
+from fewlabel.models.predictions import SplitPredictions
+from fewlabel.seeds import derive_seed
+
+
+def predict_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
+    """Fit a classifier on each split's training rows and predict the others.
+
+    Parameters
+    ----------
+    model : any scikit-learn classifier. If it has `predict_splits`, that fits all splits at once.
+    X : (n, D) array or sparse matrix
+    y : (n,) in {0, 1}
+    train : (S, n) bool. The splits may differ in size.
+    """
+    X = X.tocsr() if sparse.issparse(X) else np.asarray(X, dtype=np.float64)
+    y, train = np.asarray(y), np.asarray(train)
+    if train.dtype != bool or train.ndim != 2 or not X.shape[0] == len(y) == train.shape[1]:
+        raise FewlabelError(
+            "predict_splits takes X (n, D), y (n,) and a boolean train (S, n), "
+            f"not {X.shape}, {y.shape} and {train.dtype} {train.shape}."
+        )
+    if not np.isin(y, (0, 1)).all():
+        raise FewlabelError("predict_splits takes the labels 0 and 1 only.")
+    one_class = ~((train & (y == 0)).any(axis=1) & (train & (y == 1)).any(axis=1))
+    if one_class.any():
+        raise FewlabelError(
+            f"Split {one_class.argmax()} has only one class to train on. Use a larger training size."
+        )
+    if hasattr(model, "predict_splits"):
+        return model.predict_splits(X, y.astype(int), train)
+    return loop_splits(model, X, y.astype(int), train)
+
+
+def loop_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
+    """Fit a fresh copy of the model on one split after another."""
+    if hasattr(model, "preload"):
+        model.preload()
+    outputs: dict[str, np.ndarray] = {}
+    fit_seconds = np.zeros(len(train))
+    for split, rows in enumerate(train):
+        member = with_probabilities(seeded_for_split(model, rows))
+        start = time.perf_counter()
+        member.fit(X[rows], y[rows])
+        fit_seconds[split] = time.perf_counter() - start
+        for name, values in predict_rows(member, X[~rows]).items():
+            if name not in outputs:
+                outputs[name] = np.zeros(train.shape)
+            outputs[name][split, ~rows] = values
+    return SplitPredictions(fit_seconds=fit_seconds, **outputs)
+
+
+def seeded_for_split(model: Any, rows: np.ndarray) -> Any:
+    """An unfitted copy whose seeds, nested ones too, derive from its (n,) training mask.
+
+    Splits then differ in their randomness, yet none depends on its place among the others.
+    """
+    member = clone(model)
+    split = np.packbits(rows).tobytes().hex()
+    seeds = {
+        name: derive_seed(int(seed or 0), name, split)
+        for name, seed in member.get_params().items()
+        if name.split("__")[-1] == "random_state" and isinstance(seed, int | np.integer | None)
+    }
+    return member.set_params(**seeds)
+
+
+def predict_rows(fitted: Any, X: Any) -> dict[str, np.ndarray]:
+    """A fitted classifier's (n,) `score` and `probability`, and a GP's `mean` and `variance`."""
+    if hasattr(fitted, "predict_proba"):
+        probability = fitted.predict_proba(X)[:, 1]
+    else:
+        probability = np.asarray(fitted.predict(X), dtype=float)
+    outputs = {"score": probability, "probability": probability}
+    if hasattr(fitted, "decision_function"):
+        outputs["score"] = np.ravel(fitted.decision_function(X))
+    if hasattr(fitted, "predict_distribution"):
+        outputs["mean"], outputs["variance"] = fitted.predict_distribution(X)
+    if any(np.isnan(values).any() for values in outputs.values()):
+        raise FewlabelError(
+            f"{type(fitted).__name__} predicted NaN. Look for constant or extreme columns with "
+            "`fewlabel inspect`, or choose another model."
+        )
+    return outputs
+
+
+def predict_fitted(
+    fitted_models: Sequence[Any], Xs: Sequence[Any], fit_seconds: Any
+) -> SplitPredictions:
+    """One row of predictions for each fitted model, on its own (n, D) inputs."""
+    members = [predict_rows(model, X) for model, X in zip(fitted_models, Xs, strict=True)]
+    return SplitPredictions(
+        fit_seconds=np.full(len(members), fit_seconds, dtype=float),
+        **{name: np.stack([member[name] for member in members]) for name in members[0]},
+    )
+
+
+def batch_splits(
+    model: Any,
+    X: Any,
+    y: np.ndarray,
+    train: np.ndarray,
+    solve: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
+    splits_at_once: int,
+    start: float,
+) -> SplitPredictions:
+    """Run a batched solver over the splits, a bounded number at a time.
+
+    `solve` maps training masks (s, n) to scores and probabilities (s, n). It gives NaN for a split
+    that it could not finish, which the loop then fits. The time since `start`, a reading of
+    `time.perf_counter`, is shared equally among the splits.
+    """
+    score, probability = np.empty(train.shape), np.empty(train.shape)
+    n_chunks = -(-len(train) // max(splits_at_once, 1))
+    for chunk in np.array_split(np.arange(len(train)), n_chunks):
+        score[chunk], probability[chunk] = solve(train[chunk])
+    unfinished = np.isnan(score + probability).any(axis=1)
+    if unfinished.any():
+        rest = loop_splits(model, X, y, train[unfinished])
+        score[unfinished], probability[unfinished] = rest.score, rest.probability
+    share = (time.perf_counter() - start) / len(train)
+    return SplitPredictions(score, probability, np.full(len(train), share))

@@ -1,0 +1,173 @@
+"""The support vector machine, alone or for all splits at once."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+from sklearn.svm import SVC
+from sklearn.utils import Tags, check_array
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from fewlabel.models.binary import (
+    BinaryClassifier,
+    check_penalty,
+    is_positive,
+    require,
+    row_weights,
+)
+from fewlabel.models.folds import MOST_FOLDS, inner_folds
+from fewlabel.models.logistic import linear_scores
+from fewlabel.models.platt import calibrate, fit_sigmoids
+from fewlabel.models.predictions import SplitPredictions
+from fewlabel.models.smo import KernelTable, svm_margins
+from fewlabel.models.splits import batch_splits, loop_splits
+
+CELLS_AT_ONCE = 2**17
+# A table of all pairs of rows takes 200 MB at this size. Beyond it libsvm works from its cache.
+MOST_ROWS_IN_TABLE = 5000
+
+
+class SVMClassifier(BinaryClassifier):
+    """scikit-learn's `SVC`, with Platt probabilities from up to five folds of the training rows.
+
+    Rank by `decision_function`, the margin. With few positives the probabilities can run against
+    it, and `predict` follows the probabilities.
+
+    Parameters
+    ----------
+    C : the inverse of the penalty's strength
+    kernel : "rbf" or "linear"
+    gamma : the RBF kernel's inverse squared width, or "scale" for 1 / (D * variance of X)
+    gamma_factor : multiplies gamma, so that a search can range around "scale" on any data
+    class_weight : "balanced", None, or a weight for each of the classes 0 and 1
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        gamma_factor: float = 1.0,
+        class_weight: Any = "balanced",
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.gamma_factor = gamma_factor
+        self.class_weight = class_weight
+
+    @property
+    def contains_training_rows(self) -> bool:
+        """The RBF machine keeps its support vectors; the linear one only their weighted sum."""
+        return self.kernel != "linear"
+
+    def check(self, n_rows: int, n_features: int | None) -> None:
+        check_penalty(self.C, self.class_weight)
+        require(self.kernel in ("rbf", "linear"), "kernel", self.kernel, "rbf or linear")
+        width = self.gamma == "scale" or is_positive(self.gamma)
+        require(width, "gamma", self.gamma, "scale or a number above 0")
+        factor = self.gamma_factor
+        require(is_positive(factor), "gamma_factor", factor, "a number above 0")
+
+    def _fit(self, X: Any, y: np.ndarray) -> None:
+        gamma_of = _gamma_rule(X, self.gamma, self.gamma_factor)
+        # One matrix product serves all six linear fits, and beats libsvm's loops over sparse rows.
+        tabled = self.kernel == "linear" and len(y) <= MOST_ROWS_IN_TABLE
+        products = safe_sparse_dot(X, X.T, dense_output=True) if tabled else None
+
+        def inputs(rows: np.ndarray, train: np.ndarray) -> Any:
+            return X[rows] if products is None else products[np.ix_(rows, train)]
+
+        def fitted(train: np.ndarray) -> SVC:
+            return SVC(
+                C=self.C,
+                kernel="precomputed" if tabled else self.kernel,
+                gamma=gamma_of(np.isin(np.arange(len(y)), train)[None]).item(),
+                class_weight=self.class_weight,
+            ).fit(inputs(train, train), y[train])
+
+        self.slope_, self.offset_ = calibrate(
+            lambda train, test: fitted(train).decision_function(inputs(test, train)), y
+        )
+        machine = fitted(np.arange(len(y)))
+        if self.kernel == "rbf":
+            self.machine_ = machine
+        else:
+            self.coef_ = safe_sparse_dot(machine.dual_coef_, X[machine.support_], dense_output=True)
+            self.intercept_ = machine.intercept_
+
+    def _score(self, X: Any) -> np.ndarray:
+        if self.kernel == "linear":
+            return linear_scores(X, self.coef_)[0] + self.intercept_[0]
+        if sparse.issparse(X) and not sparse.issparse(self.machine_.support_vectors_):
+            X = X.toarray()
+        return self.machine_.decision_function(X)
+
+    def _probability(self, X: Any) -> np.ndarray:
+        return expit(self.slope_ * self._score(X) + self.offset_)
+
+    def predict_splits(self, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
+        """Fit all splits and their folds at once; see `fewlabel.models.predict_splits`."""
+        if len(y) > MOST_ROWS_IN_TABLE:
+            return loop_splits(self, X, y, train)
+        start = time.perf_counter()
+        margins_of = self._solver(X, y)
+
+        def solve(train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            folds = inner_folds(y, train)
+            margins = margins_of(np.vstack([train, folds.train]))
+            score, fold_margins = margins[: len(train)], margins[len(train) :]
+            held_out = score.copy()
+            fold, row = np.nonzero(folds.held_out)
+            held_out[folds.split[fold], row] = fold_margins[fold, row]
+            slope, offset = fit_sigmoids(held_out, y, train)
+            return score, expit(slope * score + offset)
+
+        at_once = CELLS_AT_ONCE // (len(y) * (1 + MOST_FOLDS))
+        return batch_splits(self, X, y, train, solve, at_once, start)
+
+    def decision_splits(self, X: Any, y: np.ndarray, train: np.ndarray) -> np.ndarray:
+        """The (S, n) margins of `predict_splits` alone, at a sixth of its cost."""
+        if len(y) > MOST_ROWS_IN_TABLE:
+            return loop_splits(self, X, y, train).score
+        margins_of = self._solver(X, y)
+
+        def solve(train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return margins_of(train), np.zeros(train.shape)
+
+        return batch_splits(self, X, y, train, solve, CELLS_AT_ONCE // len(y), 0).score
+
+    def _solver(self, X: Any, y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from (P, n) training masks to the (P, n) margins of their machines."""
+        self.check(*X.shape)
+        X = check_array(X, accept_sparse="csr", dtype=np.float64)
+        table = KernelTable.of(X, self.kernel)
+        gamma_of = _gamma_rule(X, self.gamma, self.gamma_factor)
+        return lambda train: svm_margins(
+            table, y, self.C * row_weights(y, train, self.class_weight), gamma_of(train)
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _gamma_rule(X: Any, gamma: float | str, factor: float) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from (P, n) training masks to the (P,) gamma that each gives."""
+    if not isinstance(gamma, str):
+        return lambda train: np.full(len(train), factor * gamma)
+    if not sparse.issparse(X):
+        X = X - np.median(X)  # Sums of squares keep their digits only near zero.
+    sums, squares = np.asarray(X.sum(axis=1)).ravel(), row_norms(X, squared=True)
+
+    def scale(train: np.ndarray) -> np.ndarray:
+        cells = train.sum(axis=1) * X.shape[1]
+        mean_square = (train * squares).sum(axis=1) / cells
+        variance = mean_square - ((train * sums).sum(axis=1) / cells) ** 2
+        return factor / np.where(variance > 1e-14 * mean_square, X.shape[1] * variance, 1)
+
+    return scale
