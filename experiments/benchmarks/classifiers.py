@@ -1,0 +1,98 @@
+"""LR, NB and the SVM over 300 splits with all metrics, beside the loop one would write by hand."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from harness import Case, Sides
+from sklearn import metrics
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedShuffleSplit
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
+
+from fewlabel.evaluation.metrics import split_metrics
+from fewlabel.models import LogisticClassifier, NaiveBayesClassifier, SVMClassifier, predict_splits
+
+SPLITS = 300
+PEER = "scikit-learn loop"
+COMPARED = ("auc", "aupr", "rmse", "accuracy")
+
+# Ours, the peer, and how to get the peer's decision score.
+MODELS: dict[str, tuple[Any, Callable[[], Any], Callable[[Any, np.ndarray], np.ndarray]]] = {
+    "LR": (LogisticClassifier(), LogisticRegression, LogisticRegression.decision_function),
+    "NB": (
+        NaiveBayesClassifier(),
+        GaussianNB,
+        lambda fitted, X: np.diff(fitted.predict_joint_log_proba(X))[:, 0],
+    ),
+    "SVM": (
+        SVMClassifier(),
+        lambda: CalibratedClassifierCV(SVC(class_weight="balanced"), ensemble=False),
+        lambda fitted, X: fitted.calibrated_classifiers_[0].estimator.decision_function(X),
+    ),
+}
+
+
+def cohort(positives: int, negatives: int, n_features: int) -> tuple[np.ndarray, np.ndarray]:
+    """Standardised, correlated columns, with a class signal that gives an AUC near 0.75."""
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.repeat([1, 0], [positives, negatives]))
+    traits = rng.normal(size=(len(y), 4)) + np.outer(y, [1.3, 0, 0, 0])
+    X = traits @ rng.normal(size=(4, n_features)) + 1.5 * rng.normal(size=(len(y), n_features))
+    return (X - X.mean(axis=0)) / X.std(axis=0), y
+
+
+def plain_loop(model: str, X: np.ndarray, y: np.ndarray, train: np.ndarray) -> dict[str, Any]:
+    """Each split's four metrics, with scikit-learn alone."""
+    _, make, decision = MODELS[model]
+    scores = []
+    for rows in train:
+        fitted, truth = make().fit(X[rows], y[rows]), y[~rows]
+        score, probability = decision(fitted, X[~rows]), fitted.predict_proba(X[~rows])[:, 1]
+        scores.append(
+            (
+                metrics.roc_auc_score(truth, score),
+                metrics.average_precision_score(truth, score),
+                metrics.root_mean_squared_error(truth, probability),
+                metrics.accuracy_score(truth, probability > 0.5),
+            )
+        )
+    return dict(zip(COMPARED, np.transpose(scores), strict=True))
+
+
+def prepare(model: str, positives: int, negatives: int, n_features: int) -> Sides:
+    X, y = cohort(positives, negatives, n_features)
+    splitter = StratifiedShuffleSplit(SPLITS, test_size=0.2, random_state=0)
+    train = np.array([np.isin(np.arange(len(y)), rows) for rows, _ in splitter.split(X, y)])
+    return Sides(
+        ours=lambda: split_metrics(predict_splits(MODELS[model][0], X, y, train), y, ~train),
+        peers={PEER: partial(plain_loop, model, X, y, train)},
+    )
+
+
+def same_scores(ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
+    """Each metric's mean to 1e-3, and nine splits in ten to 1e-3 on their own.
+
+    scikit-learn stops short of LR's optimum, which swaps a close pair of rows in a few splits.
+    """
+    differences = np.array([ours[name] - theirs[name] for name in COMPARED])
+    means_agree = np.abs(differences.mean(axis=1)).max() < 1e-3
+    return bool(means_agree and (np.abs(differences) < 1e-3).mean(axis=1).min() >= 0.9)
+
+
+CASES = [
+    Case(
+        f"{model}, {SPLITS} splits of {positives} + {negatives} rows, {n_features} features",
+        partial(prepare, model, positives, negatives, n_features),
+        targets={PEER: target} if n_features == 8 else {},
+        agree=same_scores,
+        rounds=2,
+        warm_up=False,
+    )
+    for model, target in (("LR", 50), ("NB", 50), ("SVM", 6))
+    for n_features in (8, 96)
+    for positives, negatives in ((47, 36), (8, 147))
+]
