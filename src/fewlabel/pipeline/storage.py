@@ -1,0 +1,68 @@
+"""Estimators as bytes that can be read back without running code from them."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
+from zipfile import ZIP_DEFLATED
+
+from sklearn.base import BaseEstimator
+
+from fewlabel.errors import FewlabelError
+
+ESTIMATOR_PACKAGES = ("fewlabel.features", "fewlabel.embedders", "fewlabel.models")
+# What fitted estimators hold beyond the arrays, containers and estimators that skops trusts itself.
+OTHER_TRUSTED_TYPES = ("numpy.dtype",)
+
+
+def trusted_types() -> set[str]:
+    """The types that load unasked: this package's public estimators and a fixed list."""
+    exported = [
+        value for name in ESTIMATOR_PACKAGES for value in vars(import_module(name)).values()
+    ]
+    return set(OTHER_TRUSTED_TYPES) | {
+        f"{value.__module__}.{value.__name__}"
+        for value in exported
+        if isinstance(value, type) and issubclass(value, BaseEstimator)
+    }
+
+
+def dump_estimator(estimator: Any) -> bytes:
+    """An estimator, or a dictionary of them, in the skops format."""
+    import skops.io
+
+    try:
+        return skops.io.dumps(estimator, compression=ZIP_DEFLATED, compresslevel=1)
+    except Exception as error:  # skops raises whatever the unsupported object raises.
+        raise FewlabelError(
+            f"The fitted estimator cannot be saved ({error}). Its attributes must be arrays, "
+            "numbers, text, lists, dictionaries or scikit-learn estimators."
+        ) from error
+
+
+def load_estimator(data: bytes, trust: Iterable[str] = ()) -> Any:
+    """Read what `dump_estimator` wrote.
+
+    Parameters
+    ----------
+    trust : further types to allow, as `module.Class`. Loading one imports its module.
+    """
+    import skops.io
+
+    allowed = trusted_types() | ({trust} if isinstance(trust, str) else set(trust))
+    try:
+        needed = skops.io.get_untrusted_types(data=data)
+        unknown = sorted(set(needed) - allowed)
+        if not unknown:
+            return skops.io.loads(data, trusted=needed)
+    except ImportError as error:
+        raise FewlabelError(
+            f"The saved estimator needs the module {error.name}, which cannot be imported here. "
+            "Install it, or add its folder to PYTHONPATH."
+        ) from error
+    except Exception as error:  # Damage can surface anywhere in the archive's readers.
+        raise FewlabelError(f"The saved estimator is damaged ({error}).") from error
+    raise FewlabelError(
+        f"The saved estimator holds types that are not part of fewlabel: {', '.join(unknown)}. "
+        "Loading them runs their code. If you trust them, name them: "
+        f"`{' '.join(f'--trust {name}' for name in unknown)}`, or `trust={unknown}` in Python."
+    )
