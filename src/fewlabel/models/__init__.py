@@ -1,5 +1,13 @@
 """Two-class scikit-learn estimators, and fitting one on many splits at once."""
 
+from fewlabel.models.gp import (
+    DeepGPClassifier,
+    DeepGPRegressor,
+    ExactGPClassifier,
+    ExactGPRegressor,
+    SparseGPClassifier,
+    SparseGPRegressor,
+)
 from fewlabel.models.logistic import LogisticClassifier
 from fewlabel.models.naive_bayes import NaiveBayesClassifier
 from fewlabel.models.platt import PlattClassifier
@@ -9,11 +17,17 @@ from fewlabel.models.splits import predict_fitted, predict_splits
 from fewlabel.models.svm import SVMClassifier
 
 __all__ = [
+    "DeepGPClassifier",
+    "DeepGPRegressor",
+    "ExactGPClassifier",
+    "ExactGPRegressor",
     "LogisticClassifier",
     "NaiveBayesClassifier",
     "PlattClassifier",
     "RandomSearchClassifier",
     "SVMClassifier",
+    "SparseGPClassifier",
+    "SparseGPRegressor",
     "SplitPredictions",
     "predict_fitted",
     "predict_splits",

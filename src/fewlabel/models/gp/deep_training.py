@@ -1,0 +1,131 @@
+"""Training a stack of deep GPs with Lightning. A single fit is a stack of one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from torch import Tensor
+
+from fewlabel.models.gp import deep_starts
+from fewlabel.models.gp.base import Arrays
+from fewlabel.models.gp.deep import Model
+from fewlabel.models.gp.starts import Member, log_sd
+from fewlabel.models.gp.tensors import (
+    Layout,
+    as_arrays,
+    as_tensor,
+    as_tensors,
+    diverged,
+    on_device,
+)
+from fewlabel.training import fit_module, make_trainer
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the members of a stack have in common. `DeepGPRegressor` and `Model` explain them."""
+
+    widths: tuple[int, ...]
+    n_inducing: int
+    original: bool
+    probit: bool
+    alpha: float
+    min_noise: float
+    max_iter: int
+    batch_size: int
+    learning_rate: float
+
+
+class Stack(pl.LightningModule):
+    """Independent deep GPs, one in each row of a single parameter matrix.
+
+    Their losses are summed and Adam works element by element, so no member affects another.
+    """
+
+    inputs: Tensor
+    targets: Tensor
+    first_rows: Tensor
+
+    def __init__(self, members: Sequence[Member], settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.model = Model(settings.widths, settings.original, settings.probit)
+        self.n_rows = len(members[0].inputs)
+        self.rngs = [np.random.default_rng(member.seed) for member in members]
+        start = deep_starts.original if settings.original else deep_starts.layerwise
+        starts = [
+            start(member, settings.widths, settings.n_inducing, settings.min_noise, rng)
+            for member, rng in zip(members, self.rngs, strict=True)
+        ]
+        self.layout = Layout(starts[0])
+        rows = [self.layout.join(as_tensors(arrays)) for arrays in starts]
+        self.flat = torch.nn.Parameter(torch.stack(rows))
+        self.register_buffer("inputs", as_tensor(np.vstack([each.inputs for each in members])))
+        self.register_buffer("targets", as_tensor(np.vstack([each.targets for each in members])))
+        self.register_buffer("first_rows", self.n_rows * torch.arange(len(members))[:, None])
+        self.losses: list[np.ndarray] = []
+
+    def batches(self) -> Iterator[Tensor]:
+        """Row numbers (R, B) for each step.
+
+        A batch that an epoch cannot fill runs on into the next, so none is small and noisy.
+        """
+        size = min(self.settings.batch_size, self.n_rows)
+        waiting = np.empty((len(self.rngs), 0), dtype=np.int64)
+        for _ in range(self.settings.max_iter):
+            if waiting.shape[1] < size:
+                epoch = np.stack([rng.permutation(self.n_rows) for rng in self.rngs])
+                waiting = np.hstack([waiting, epoch])
+            yield torch.from_numpy(waiting[:, :size])
+            waiting = waiting[:, size:]
+
+    def training_step(self, batch: Tensor, batch_idx: int) -> Tensor:
+        rows = batch + self.first_rows
+        parameters = self.layout.split(self.flat)
+        energy = self.model.energy(
+            parameters, self.inputs[rows], self.targets[rows], self.n_rows, self.settings.alpha
+        )
+        losses = energy / -self.n_rows
+        self.losses.append(losses.detach().cpu().numpy())
+        if not np.isfinite(self.losses[-1]).all():
+            raise diverged(batch_idx)
+        return losses.sum()
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        self.output_noise.clamp_(min=log_sd(self.settings.min_noise))
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        # By now the parameters are on their device, so this view of them stays valid.
+        self.output_noise = self.layout.split(self.flat.detach())["log_noise"][:, -1]
+        return torch.optim.Adam([self.flat], lr=self.settings.learning_rate, fused=True)
+
+    def fits(self) -> list[Arrays]:
+        """Each member's state as plain arrays."""
+        if not self.flat.isfinite().all():
+            raise diverged(len(self.losses))
+        curves = np.reshape(self.losses, (len(self.losses), len(self.flat))).T
+        return [
+            as_arrays(self.layout.split(row.clone()))
+            | self.model.describe()
+            | {"loss_curve": curve.copy()}
+            for row, curve in zip(self.flat.detach().cpu(), curves, strict=True)
+        ]
+
+
+def train(
+    members: Sequence[Member], settings: Settings, trainer: dict[str, Any] | None
+) -> list[Arrays]:
+    """Start and train members whose data have one shape, and return the state of each."""
+    if len(members) > 1 and (trainer or {}).get("gradient_clip_val"):
+        # Lightning would clip by the norm of the whole stack, which ties the members together.
+        return [train([member], settings, trainer)[0] for member in members]
+    with on_device(trainer, "Lower model.n_inducing or model.batch_size, or use trainer=cpu."):
+        stack = Stack(members, settings)
+        if settings.max_iter:
+            # This precision leaves tensors as they are, in float64, whatever other models use.
+            lightning = make_trainer(trainer, max_epochs=1, precision="32-true")
+            fit_module(lightning, stack, stack.batches())
+        return stack.fits()
