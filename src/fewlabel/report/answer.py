@@ -1,0 +1,172 @@
+"""A finding in plain words."""
+
+import math
+from dataclasses import dataclass
+
+from fewlabel.evaluation.findings import Finding
+from fewlabel.report.view import View
+from fewlabel.report.wording import count, level, method_name, number, p_value, percent
+
+MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What the report says first about one dataset and cohort.
+
+    `status` is two or three words, and `tone` (good, unsure, bad or plain) colours them.
+    `lead` names the best method, its margin and whether that is more than noise.
+    """
+
+    title: str
+    status: str
+    tone: str
+    lead: str
+    details: list[str]
+    protocol: str
+    headline: str
+
+
+def answer(view: View, finding: Finding) -> Answer:
+    """Put a finding into words. `view` holds all cells of its data set."""
+    title = f"{finding.dataset}{view.in_cohort(finding.cohort)}"
+    lead = f"{_leader(view, finding)} {_margin(finding)}".strip()
+    status, tone = _status(finding)
+    details = [
+        _chance(finding),
+        _ties(finding),
+        _size(finding),
+        _optimism(finding),
+        _screening(finding),
+        _population(finding),
+    ]
+    if finding.uneven_splits:
+        details.append(
+            "Some methods ran on fewer splits. They are ranked on the splits they share with the "
+            "others, so the order can differ from that of the means."
+        )
+    doubt = "" if finding.beats_chance else " It is not shown to beat chance."
+    if finding.n_methods > 1:
+        doubt += " A winner's score is optimistic"
+        known = math.isfinite(finding.corrected)
+        doubt += f"; corrected, it is {number(finding.corrected)}." if known else "."
+    return Answer(
+        title,
+        status,
+        tone,
+        lead,
+        [sentence for sentence in details if sentence],
+        view.protocol(view.main[view.main["cohort"] == finding.cohort]),
+        f"{title}: {lead}{doubt} {view.caveat()}".strip(),
+    )
+
+
+def _status(finding: Finding) -> tuple[str, str]:
+    if not math.isfinite(finding.low):
+        return "Too few splits to judge", "unsure"
+    if not finding.beats_chance:
+        return "Not shown to beat chance", "bad"
+    if finding.n_methods == 1:
+        return "Beats chance", "good"
+    return ("Clear winner", "good") if finding.significant else ("No clear winner", "unsure")
+
+
+def _metric(finding: Finding) -> str:
+    return "AUC" if finding.metric == "auc" else finding.metric
+
+
+def _leader(view: View, finding: Finding) -> str:
+    score = f"an {_metric(finding)} of {number(finding.mean)}"
+    if math.isfinite(finding.low):
+        ends = f"{number(finding.low, 2)} to {number(finding.high, 2)}"
+        score += f" ({view.confidence} interval {ends})"
+    name = method_name(*finding.best)
+    if finding.n_methods == 1:
+        return f"{name} reaches {score}."
+    return f"{name} ranks first of {finding.n_methods} methods, with {score}."
+
+
+def _margin(finding: Finding) -> str:
+    if finding.runner_up is None:
+        return ""
+    rival = method_name(*finding.runner_up)
+    if abs(finding.margin) < 0.0005 and finding.runner_up in finding.tied:
+        return f"It is level with {rival}."
+    lead = f"Its lead of {number(finding.margin)} over {rival}"
+    if not math.isfinite(finding.p):
+        return f"{lead} rests on too few splits to be tested."
+    if finding.runner_up in finding.tied:
+        return f"{lead} could be noise."
+    p = p_value(finding.p)
+    return f"{lead} is more than noise (p {p if '<' in p else f'= {p}'})."
+
+
+def _chance(finding: Finding) -> str:
+    if not math.isfinite(finding.p_chance):
+        return "One split cannot show whether it beats chance. Raise protocol.splits."
+    picked = f", allowing for its being picked from {finding.n_methods}" * (finding.n_methods > 1)
+    if finding.beats_chance:
+        return f"It beats chance{picked}."
+    rows = f"{count(finding.n_positive, 'positive')} and {count(finding.n_negative, 'negative')}"
+    return f"With {rows}, an AUC of {number(finding.auc, 2)} could arise by chance{picked}."
+
+
+def _ties(finding: Finding) -> str:
+    if not finding.tied or not math.isfinite(finding.p):
+        return ""
+    names = [method_name(*method) for method in finding.tied]
+    if len(names) == 1:
+        tied = f"It cannot be told from {names[0]}."
+    elif not finding.beaten:
+        tied = f"It cannot be told from any of the other {len(names)}."
+    else:
+        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+        tied = f"It cannot be told from {'; '.join(names[:MOST_NAMED])}{more}."
+    if finding.beaten:
+        tied += f" It is clearly ahead of {count(len(finding.beaten), 'method')}."
+    return tied
+
+
+def _size(finding: Finding) -> str:
+    if not finding.too_small:
+        return ""
+    return (
+        "This study is too small to tell close methods apart: it would reliably find only "
+        f"{_metric(finding)} differences of {number(min(finding.detectable, 1), 2)} or more."
+    )
+
+
+def _optimism(finding: Finding) -> str:
+    if finding.n_methods == 1:
+        return ""
+    picking = f"Picking the best of {finding.n_methods} flatters its score"
+    if not math.isfinite(finding.optimism):
+        return f"{picking}, by an amount that these splits cannot show."
+    if finding.optimism < 0.0005:
+        return f"{picking} by less than 0.001."
+    return (
+        f"{picking} by about {number(finding.optimism)}: "
+        f"expect {number(finding.corrected)} on new data."
+    )
+
+
+def _screening(finding: Finding) -> str:
+    point = finding.operating
+    if not math.isfinite(point.sensitivity_at_target):
+        return ""
+    return (
+        f"At {level(point.target_specificity)} specificity it finds "
+        f"{percent(point.sensitivity_at_target)} of the positives."
+    )
+
+
+def _population(finding: Finding) -> str:
+    point = finding.operating
+    if not math.isfinite(point.population_precision):
+        return ""
+    return (
+        f"{percent(point.prevalence)} of this cohort are positive, but "
+        f"{percent(point.population_prevalence)} of the population. There, at its own threshold, "
+        f"it would flag {percent(point.population_flagged)}, and its precision would be "
+        f"{percent(point.population_precision)} instead of {percent(point.precision)}."
+    )

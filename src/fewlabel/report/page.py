@@ -1,0 +1,153 @@
+"""Writes the report of a study."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from fewlabel.evaluation.claims import judge_claims
+from fewlabel.evaluation.comparisons import compare
+from fewlabel.evaluation.findings import Finding, findings
+from fewlabel.evaluation.operating import operating_points
+from fewlabel.evaluation.published import published_beside_measured
+from fewlabel.evaluation.results import METHOD, Results
+from fewlabel.evaluation.summary import summarize
+from fewlabel.report.answer import answer
+from fewlabel.report.folder import ReportFolder
+from fewlabel.report.palette import Palette
+from fewlabel.report.study_tables import data_remarks, data_table, leaders_table
+from fewlabel.report.view import View, budgets
+from fewlabel.report.wording import count, duration, method_name
+from fewlabel.spreadsheet import write_csv
+
+# With more answers than this, a table leads and each answer moves to its data set's section.
+MOST_ANSWERS = 4
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a caller may want to print or attach.
+
+    Attributes
+    ----------
+    summary : the contents of summary.csv
+    headlines : the answer for each data set and cohort, as plain text
+    figures, figures_by_dataset : the PNG files
+    """
+
+    summary: pd.DataFrame
+    headlines: list[str]
+    figures: list[Path]
+    figures_by_dataset: dict[str, list[Path]]
+
+
+def write_report(results: Results, folder: str | Path) -> Report:
+    """Write report.html, summary.csv, comparisons.csv, rows.csv, tables/ and figures/.
+
+    Figures and tables that an earlier report left in the folder, and this one lacks, are removed.
+    """
+    # These import matplotlib, which merging or a command's help should not wait for.
+    from fewlabel.report.canvas import house_style
+    from fewlabel.report.sections import Publisher, dataset_exhibits, experiment_exhibits
+
+    manifest, output = results.manifest, ReportFolder(Path(folder))
+    summary, comparisons, found = summarize(results), compare(results), findings(results)
+    for name, frame in (("summary", summary), ("comparisons", comparisons), ("rows", results.rows)):
+        write_csv(frame, output.root / f"{name}.csv")
+
+    views = _dataset_views(results, summary, found)
+    found = [finding for finding in found if finding.dataset in views]
+    answers = [answer(views[finding.dataset], finding) for finding in found]
+    points, published = operating_points(results), published_beside_measured(results)
+    publisher = Publisher(output)
+    experiments, datasets = [], []
+    with house_style():
+        for name, about in manifest["experiments"].items():
+            parts = {}
+            for label, whole in views.items():
+                view = whole.of([cell for cell in whole.cells if name in cell["experiments"]])
+                if view.cells and view.cohorts:
+                    rows = published[
+                        (published["experiment"] == name) & (published["dataset"] == label)
+                    ]
+                    parts[label] = experiment_exhibits(view, name, about, rows, publisher)
+            experiments.append({"name": name, "title": about.get("title") or name, "parts": parts})
+        for label, view in views.items():
+            own = [finding for finding in found if finding.dataset == label]
+            datasets.append(
+                {
+                    "label": label,
+                    "answers": [
+                        a for a, f in zip(answers, found, strict=True) if f.dataset == label
+                    ],
+                    "groups": dataset_exhibits(view, own, comparisons, points, publisher),
+                }
+            )
+    leaders = None
+    if len(answers) > MOST_ANSWERS:
+        leaders = publisher.table(leaders_table(views, found, [a.status for a in answers]))
+    page = _render(
+        **_facts(manifest),
+        answers=answers,
+        leaders=leaders,
+        data=publisher.table(data_table(manifest)),
+        verdicts=judge_claims(results),
+        experiments=experiments,
+        datasets=datasets,
+    )
+    (output.root / "report.html").write_text(page, encoding="utf-8", errors="replace")
+    output.remove_stale()
+    figures = [path for paths in publisher.pngs.values() for path in paths]
+    return Report(summary, [a.headline for a in answers], figures, publisher.pngs)
+
+
+def _dataset_views(
+    results: Results, summary: pd.DataFrame, found: list[Finding]
+) -> dict[str, View]:
+    """A view of each data set that has scores. Data sets of one kind share their colours."""
+    datasets, cells = results.manifest["datasets"], results.manifest["cells"]
+    views = {}
+    for label, info in datasets.items():
+        sizes = {f.cohort: f.train_size for f in found if f.dataset == label}
+        finished = [c for c in cells if c["dataset"] == label and c["status"] == "finished"]
+        if sizes and finished:
+            kin = [c for c in cells if datasets[c["dataset"]]["study"] == info["study"]]
+            views[label] = View(results, summary, label, finished, Palette(kin), sizes)
+    return views
+
+
+def _facts(manifest: dict[str, Any]) -> dict[str, Any]:
+    """What the page tells from the manifest alone."""
+    datasets, cells = manifest["datasets"], manifest["cells"]
+    failures: dict[str, list[str]] = {}
+    for cell in cells:
+        if cell["status"] != "finished":
+            name = f"{cell['dataset']}: {method_name(*(cell[group] for group in METHOD))}"
+            failures.setdefault(cell["error"] or "No reason was recorded.", []).append(name)
+    names = list(datasets)
+    skipped = [f"{name}: {why}" for name, info in datasets.items() for why in info["skipped"]]
+    return {
+        "manifest": manifest,
+        "subject": ", ".join(names) if 0 < len(names) <= 3 else count(len(names), "data set"),
+        "size": count(len(cells), "cell"),
+        "took": duration(manifest["seconds"]),
+        "simulated": [label for label, info in datasets.items() if info["simulated"]],
+        "budgets": budgets(manifest, cells),
+        "failures": failures,
+        "n_failed": sum(map(len, failures.values())),
+        "skipped": [*manifest.get("skipped", []), *skipped],
+        "remarks": {label: data_remarks(info) for label, info in datasets.items()},
+        "reproduces": any(about.get("paper") for about in manifest["experiments"].values()),
+    }
+
+
+def _render(**context: Any) -> str:
+    folder = files("fewlabel.report")
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string((folder / "page.html").read_text(encoding="utf-8"))
+    return template.render(css=(folder / "page.css").read_text(encoding="utf-8"), **context)

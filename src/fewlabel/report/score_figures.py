@@ -1,0 +1,187 @@
+"""Mean scores with their intervals: ranked, against training size, and against a setting."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from fewlabel.evaluation.results import METHOD
+from fewlabel.report.canvas import FAINT, LETTER, LINE, Canvas, Drawing, fit, text_width
+from fewlabel.report.palette import Style
+from fewlabel.report.panels import arrange, columns_for
+from fewlabel.report.settings import Sweep
+from fewlabel.report.view import View
+from fewlabel.report.wording import METRIC_NAMES, method_name
+
+MOST_RANKED, MOST_LINES, MOST_PANELS = 24, 8, 6
+LONGEST_NAME_INCHES = 3.0
+SETTING_NAMES = {"model.n_inducing": "Inducing points"}
+
+
+def draw_ranking(view: View, metric: str) -> Drawing | None:
+    """Every method's mean and interval at the main training size, best first."""
+    rows = view.main[view.main["metric"] == metric]
+    if rows["method"].nunique() < 2:
+        return None
+    lead = rows["mean"] - rows.groupby("cohort")["mean"].transform("max")
+    ranked = (
+        lead.groupby(rows["method"], sort=False).mean().sort_values(ascending=False, kind="stable")
+    )
+    # Each cohort's winner is shown even if it does badly in the others.
+    kept = {*ranked.index[:MOST_RANKED], *rows.loc[lead == 0].drop_duplicates("cohort")["method"]}
+    methods = [method for method in ranked.index if method in kept]
+    rows = rows[rows["method"].isin(kept)]
+    names = [fit(method, LONGEST_NAME_INCHES) for method in methods]
+    canvas = Canvas(
+        len(view.cohorts),
+        columns_for(len(view.cohorts)),
+        view.protocol(rows),
+        height=(len(methods) + 0.5) * (LINE + 0.015),
+        left=max(map(text_width, names)) * LETTER + 0.2,
+    )
+    ends = np.concatenate([rows[["mean", "low", "high"]].to_numpy(float).ravel()])
+    margin = max(0.05 * (np.nanmax(ends) - np.nanmin(ends)), 0.005)
+    limits = (np.nanmin(ends) - margin, np.nanmax(ends) + margin)
+    for index, (axes, cohort) in enumerate(zip(canvas.axes, view.cohorts, strict=True)):
+        axes.set(xlim=limits, ylim=(len(methods) - 0.4, -0.6))
+        axes.set_yticks(*((range(len(names)), names) if index % canvas.n_columns == 0 else ([],)))
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.hlines(range(len(names)), *limits, color="#ececec", lw=0.5, zorder=0)
+        if metric == "auc":
+            axes.axvline(0.5, color=FAINT, ls="--", lw=0.7)
+        for row in rows[rows["cohort"] == cohort].itertuples():
+            style, y = view.palette[row.series], methods.index(row.method)
+            axes.plot((row.low, row.high), (y, y), color=style.colour, lw=1.2)
+            axes.plot(row.mean, y, color=style.colour, marker=style.marker, ms=4.5)
+        canvas.label(index, view.in_cohort(cohort).lstrip(", "), METRIC_NAMES[metric], "")
+    caption = (
+        f"Means with {view.confidence} intervals. Intervals can overlap while a paired comparison "
+        "still tells two methods apart."
+    )
+    if metric == "auc" and limits[0] < 0.5 < limits[1]:
+        caption += " The dashed line is chance."
+    if len(methods) < len(ranked):
+        caption += f" The best {len(methods)} of {len(ranked)} methods are drawn."
+    return Drawing("ranking", f"Methods by {METRIC_NAMES[metric]}", caption, canvas)
+
+
+def draw_sizes(view: View, metrics: Sequence[str]) -> Drawing | None:
+    """Scores against the training size, for the methods that were trained at several."""
+    sizes = view.summary.groupby(["cohort", "method"])["train_size"].transform("nunique")
+    rows = view.summary[sizes > 1]
+    metrics = [metric for metric in metrics if (rows["metric"] == metric).any()]
+    if not metrics:
+        return None
+    layout = arrange(view, rows, MOST_LINES, MOST_PANELS if len(metrics) == 1 else 3)
+    # Times span magnitudes, and how they grow is only seen on a linear scale, so both are drawn.
+    scales = [(metric, False) for metric in metrics]
+    if "fit_seconds" in metrics and len(layout.panels) == 1:
+        scales.append(("fit_seconds", True))
+    slots = [(panel, *scale) for panel in layout.panels for scale in scales]
+    canvas = Canvas(
+        len(slots),
+        layout.n_columns if len(scales) == 1 else columns_for(len(scales)),
+        view.protocol(layout.rows),
+        layout.legend,
+        shared=False,
+    )
+    for index, (axes, (panel, metric, logarithmic)) in enumerate(
+        zip(canvas.axes, slots, strict=True)
+    ):
+        for series, line in panel.rows[panel.rows["metric"] == metric].groupby(
+            "series", sort=False
+        ):
+            line = line.sort_values("train_size")
+            _plot_line(axes, line["train_size"].to_numpy(), line, layout.legend[series])
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        peers = layout.rows[
+            (layout.rows["cohort"] == panel.cohort) & (layout.rows["metric"] == metric)
+        ]
+        name = _scale_y(axes, metric, peers, logarithmic=logarithmic)
+        letter = f"({chr(ord('a') + index)}) " if len(scales) > 1 else ""
+        canvas.label(index, letter + panel.title, "Training size", name)
+    caption = f"Means with {view.confidence} intervals, each tested on the rest of its cohort."
+    return Drawing("sizes", "Scores by training size", caption + layout.omitted, canvas)
+
+
+def draw_sweep(view: View, sweep: Sweep, metrics: Sequence[str]) -> Drawing | None:
+    """Scores against a numeric setting: a row of panels per cohort and training size."""
+    members, legend = [], {}
+    for name, line in list(sweep.lines.items())[:MOST_LINES]:
+        series = [view.palette.split(*(cell[g] for g in METHOD))[0] for cell in line.values()]
+        legend[name] = view.palette.distinct(min(series, key=view.palette.rank), legend.values())
+        members += [(name, x, method_name(*(cell[g] for g in METHOD))) for x, cell in line.items()]
+    rows = view.summary.merge(pd.DataFrame(members, columns=["line", "x", "method"]))
+    rows = rows[rows.groupby(["cohort", "train_size", "line"])["x"].transform("nunique") > 1]
+    metrics = [metric for metric in metrics if (rows["metric"] == metric).any()]
+    if not metrics:
+        return None
+    places = []
+    for cohort in view.cohorts:
+        sizes = sorted(set(rows.loc[rows["cohort"] == cohort, "train_size"]))
+        places += [
+            (cohort, s)
+            for s in (sizes if len(sizes) <= 3 else [sizes[0], sizes[len(sizes) // 2], sizes[-1]])
+        ]
+    slots = [(*place, metric) for place in places for metric in metrics]
+    n_columns = len(metrics) if len(metrics) > 1 else columns_for(len(places))
+    canvas = Canvas(len(slots), n_columns, view.protocol(rows), legend, shared=False)
+    setting = SETTING_NAMES.get(sweep.key, sweep.key)
+    values = sorted(set(rows["x"]))
+    for index, (axes, (cohort, size, metric)) in enumerate(zip(canvas.axes, slots, strict=True)):
+        inside = rows[
+            (rows["cohort"] == cohort) & (rows["train_size"] == size) & (rows["metric"] == metric)
+        ]
+        for name, line in inside.groupby("line", sort=False):
+            _plot_line(axes, line["x"].to_numpy(), line, legend[name])
+        if values[0] > 0 and values[-1] >= 8 * values[0]:
+            axes.set_xscale("log")
+            axes.xaxis.set_minor_locator(NullLocator())
+        ticks = values[:: 1 + (len(values) - 1) // 6]
+        axes.set_xticks(ticks, [f"{value:g}" for value in ticks])
+        name = _scale_y(axes, metric, inside, logarithmic=False)
+        canvas.label(index, f"{size:,} to train{view.in_cohort(cohort)}", setting, name)
+    caption = (
+        f"Means with {view.confidence} intervals. All other settings are the same along a line."
+    )
+    if len(sweep.lines) > MOST_LINES:
+        caption += f" The first {MOST_LINES} of {len(sweep.lines)} lines are drawn."
+    return Drawing(sweep.key, f"Scores by {setting[0].lower()}{setting[1:]}", caption, canvas)
+
+
+def _plot_line(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Style) -> None:
+    mean, low, high = rows[["mean", "low", "high"]].to_numpy(float).T
+    axes.fill_between(x, low, high, color=style.colour, alpha=0.1, lw=0)
+    axes.plot(x, mean, color=style.colour, ls=style.dashes, marker=style.marker)
+
+
+def _scale_y(axes: Axes, metric: str, rows: pd.DataFrame, *, logarithmic: bool) -> str:
+    """Fit the scale to the means of these rows, and return the axis's name."""
+    if rows.empty:
+        axes.set_yticks([])
+        return METRIC_NAMES[metric]
+    lowest, highest = rows["mean"].min(), rows["mean"].max()
+    if metric != "fit_seconds":
+        # One very wide interval must not flatten every line, so the typical one sets the margin.
+        typical = np.nan_to_num((rows["high"] - rows["low"]).fillna(0).median()) / 2
+        margin = max(1.15 * typical, 0.08 * (highest - lowest), 0.005)
+        ceiling = 1.005 if metric in ("auc", "aupr", "accuracy") else np.inf
+        axes.set_ylim(lowest - margin, min(highest + margin, ceiling))
+    elif logarithmic and lowest > 0:
+        axes.set_yscale("log")
+        axes.set_ylim(lowest / 1.6, highest * 1.6)
+        axes.yaxis.set_major_locator(LogLocator(subs=(1,) if highest > 50 * lowest else (1, 2, 5)))
+        axes.yaxis.set_minor_locator(NullLocator())
+    elif highest > 0:
+        axes.set_ylim(0, 1.1 * highest)
+    if axes.get_yscale() == "linear":
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if metric != "fit_seconds":
+        return METRIC_NAMES[metric]
+    unit, factor = ("ms", 1000) if highest < 0.5 else ("s", 1)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value * factor:g}"))
+    return f"Training time ({unit}{', log scale' * logarithmic})"

@@ -1,0 +1,158 @@
+"""Which figures and tables each section of the report holds."""
+
+import base64
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fewlabel.evaluation.findings import Finding
+from fewlabel.report import result_tables
+from fewlabel.report.canvas import Drawing
+from fewlabel.report.curve_figures import draw_curves
+from fewlabel.report.folder import ReportFolder
+from fewlabel.report.score_figures import draw_ranking, draw_sizes, draw_sweep
+from fewlabel.report.settings import find_sweeps
+from fewlabel.report.study_tables import published_table
+from fewlabel.report.table import Table, to_latex, to_markdown
+from fewlabel.report.training_figure import draw_training
+from fewlabel.report.view import View
+from fewlabel.report.wording import method_name
+
+# What each paper plots against the training size, and against a setting.
+PLOTTED = {"students": ["auc"], "text": ["accuracy", "log_likelihood", "fit_seconds"]}
+MOST_SWEEPS = 3
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure or a table on the page, and the files that hold it too."""
+
+    title: str
+    files: list[str]
+    table: Table | None = None
+    caption: str = ""
+    image: str = ""
+    inches: tuple[float, float] = (0, 0)
+
+
+@dataclass
+class Publisher:
+    """Writes figures and tables to the output folder as they are made."""
+
+    folder: ReportFolder
+    pngs: dict[str, list[Path]] = field(default_factory=dict)
+
+    def table(self, table: Table, prefix: str = "") -> Exhibit:
+        markdown, latex = self.folder.claim("tables", f"{prefix} {table.name}", (".md", ".tex"))
+        markdown.write_text(to_markdown(table), encoding="utf-8")
+        latex.write_text(to_latex(table), encoding="utf-8")
+        return Exhibit(table.title, [f"tables/{markdown.name}", f"tables/{latex.name}"], table)
+
+    def figure(self, drawing: Drawing, dataset: str, prefix: str) -> Exhibit:
+        svg, png = self.folder.claim("figures", f"{prefix} {drawing.name}", (".svg", ".png"))
+        drawing.canvas.save(svg, png)
+        self.pngs.setdefault(dataset, []).append(png)
+        width, height = drawing.canvas.figure.get_size_inches()
+        return Exhibit(
+            drawing.title,
+            [f"figures/{svg.name}", f"figures/{png.name}"],
+            caption=drawing.caption,
+            image=base64.b64encode(svg.read_bytes()).decode(),
+            inches=(width, height),
+        )
+
+    def all(self, items: list[Table | Drawing | None], dataset: str, prefix: str) -> list[Exhibit]:
+        """Publish the items that exist, under names that start with the prefix."""
+        return [
+            self.table(item, prefix)
+            if isinstance(item, Table)
+            else self.figure(item, dataset, prefix)
+            for item in items
+            if item is not None
+        ]
+
+
+def dataset_exhibits(
+    view: View,
+    found: list[Finding],
+    comparisons: pd.DataFrame,
+    points: pd.DataFrame,
+    publisher: Publisher,
+) -> dict[str, list[Exhibit]]:
+    """The results of one data set, by heading."""
+    study = view.info["study"]
+    # What an experiment's section shows is not drawn a second time.
+    in_experiments = all(cell["experiments"] for cell in view.cells)
+    orders = {
+        finding.cohort: [method_name(*m) for m in (finding.best, *finding.tied, *finding.beaten)]
+        for finding in found
+    }
+    metric = found[0].metric
+    plotted = [metric, *PLOTTED[study][1:]]
+    groups: dict[str, list[Table | Drawing | None]] = {
+        "Scores": [
+            draw_ranking(view, metric),
+            *(result_tables.scores_table(view, *item) for item in orders.items()),
+        ],
+        "Comparisons": [result_tables.comparisons_table(view, f, comparisons) for f in found],
+        "Curves": [draw_curves(view, "roc"), draw_curves(view, "pr")],
+        "Training size": [] if in_experiments else _sizes(view, plotted),
+        "Settings": [] if in_experiments else _sweeps(view, plotted, fewest_values=3),
+        "In use": [
+            *(result_tables.screening_table(view, *item, points) for item in orders.items()),
+            draw_curves(view, "calibration"),
+        ],
+        "Training and time": [draw_training(view), result_tables.timing_table(view)],
+    }
+    published = {
+        name: publisher.all(items, view.dataset, view.dataset) for name, items in groups.items()
+    }
+    return {name: exhibits for name, exhibits in published.items() if exhibits}
+
+
+def experiment_exhibits(
+    view: View, name: str, about: dict[str, Any], published: pd.DataFrame, publisher: Publisher
+) -> list[Exhibit]:
+    """An experiment's figure and tables on one data set. The kind of figure follows its cells."""
+    plotted = PLOTTED[about.get("paper") or view.info["study"]]
+    items = _sweeps(view, plotted, fewest_values=2) if _is_sweep(view) else []
+    items = items or _sizes(view, plotted)
+    if not any(items):
+        several = view.main["series"].nunique() > 1
+        items = [draw_curves(view, "roc") if several else draw_ranking(view, plotted[0])]
+    tables: list[Table | Drawing | None] = [
+        published_table(view, source, rows)
+        for source, rows in published.groupby("source", sort=False)
+    ]
+    if not any(isinstance(item, Table) for item in items) and not _covers(view, published):
+        tables += [result_tables.scores_table(view, cohort) for cohort in view.cohorts]
+    figures = [item for item in items if isinstance(item, Drawing)]
+    others = [item for item in items if isinstance(item, Table)]
+    return publisher.all([*figures, *tables, *others], view.dataset, f"{view.dataset} {name}")
+
+
+def _is_sweep(view: View) -> bool:
+    """Whether every cell lies on a line along one setting, as with inducing points."""
+    sweeps = find_sweeps(view.cells, fewest_values=2)
+    return any(sum(map(len, sweep.lines.values())) == len(view.cells) for sweep in sweeps)
+
+
+def _covers(view: View, published: pd.DataFrame) -> bool:
+    """Whether the published tables already show several metrics of every method."""
+    shown = published.merge(
+        view.main[["cohort", "features", "embedder", "model"]].drop_duplicates()
+    )
+    counts = shown.groupby(["cohort", "features", "embedder", "model"])["metric"].nunique()
+    return bool((counts > 1).sum() == len(view.main.drop_duplicates(["cohort", "method"])))
+
+
+def _sizes(view: View, metrics: list[str]) -> list[Table | Drawing | None]:
+    tables = [result_tables.sizes_table(view, cohort, metrics[0]) for cohort in view.cohorts]
+    return [draw_sizes(view, metrics), *tables]
+
+
+def _sweeps(view: View, metrics: list[str], fewest_values: int) -> list[Table | Drawing | None]:
+    sweeps = find_sweeps(view.cells, fewest_values)[:MOST_SWEEPS]
+    return [draw_sweep(view, sweep, metrics) for sweep in sweeps]

@@ -1,0 +1,135 @@
+"""The tables that look beyond one data set: the data, all data sets at once, the papers."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from fewlabel.evaluation.findings import Finding
+from fewlabel.report.table import Entry, Table
+from fewlabel.report.view import View
+from fewlabel.report.wording import METRIC_NAMES, MISSING, interval, method_name, number, percent
+
+
+def data_table(manifest: dict[str, Any]) -> Table:
+    """A row per data set and cohort."""
+    body = []
+    for label, info in manifest["datasets"].items():
+        name = Entry(label, "(simulated)" if info["simulated"] else "")
+        whole = [Entry(f"{info[key]:,}") for key in ("n_rows", "n_labelled", "pool_size")]
+        for cohort, counts in info["cohorts"].items():
+            positives, negatives = counts["n_positive"], counts["n_negative"]
+            body.append(
+                [
+                    name,
+                    Entry(cohort, "(drawn)" if counts["drawn"] else ""),
+                    *whole,
+                    Entry(f"{positives:,}"),
+                    Entry(f"{negatives:,}"),
+                    Entry(percent(positives / max(positives + negatives, 1))),
+                ]
+            )
+        if not info["cohorts"]:
+            body.append([name, Entry(MISSING), *whole, *[Entry(MISSING)] * 3])
+    header = [
+        "Data set",
+        "Cohort",
+        "Rows",
+        "Labelled",
+        "Pool",
+        "Positives",
+        "Negatives",
+        "Prevalence",
+    ]
+    note = "Models are scored on a cohort. Features and embedders learn from the unlabeled pool."
+    if any(c["drawn"] for info in manifest["datasets"].values() for c in info["cohorts"].values()):
+        note += " A drawn cohort is sampled anew from the labelled rows in each repeat."
+    return Table("data", "Sizes and prevalence", header, body, 2, note)
+
+
+def data_remarks(info: dict[str, Any]) -> list[str]:
+    """Sentences on what a data set's classes and pool are, and on what was dropped."""
+    negative, positive = info["classes"]
+    remarks = [f"The positive class is “{positive}”, and the negative “{negative}”."]
+    if info["prevalence"] is not None:
+        remarks.append(f"In the population, {percent(info['prevalence'])} are positive.")
+    if info["pool"] == "all":
+        remarks.append("The pool holds every row, the cohorts' included, with labels hidden.")
+    else:
+        remarks.append("The pool holds no row of a cohort.")
+    if info["grouped"]:
+        remarks.append("Rows of one group stay on one side of every split.")
+    return [*remarks, *info["notes"]]
+
+
+def leaders_table(views: dict[str, View], found: list[Finding], statuses: list[str]) -> Table:
+    """The leader of every data set and cohort, for reports that have many."""
+    body = []
+    for finding, status in zip(found, statuses, strict=True):
+        view = views[finding.dataset]
+        body.append(
+            [
+                Entry(finding.dataset + view.in_cohort(finding.cohort), view.caveat().strip()),
+                Entry(method_name(*finding.best), f"of {finding.n_methods}"),
+                Entry(status),
+                Entry(METRIC_NAMES[finding.metric]),
+                Entry(number(finding.mean), interval(finding.low, finding.high)),
+                Entry(number(finding.corrected)),
+                Entry(f"{finding.train_size:,}"),
+                Entry(f"{finding.n_splits:,}"),
+            ]
+        )
+    header = ["Data", "First", "Verdict", "Metric", "Score", "Corrected", "Trained on", "Splits"]
+    note = (
+        f"Means over splits with {view.confidence} intervals. The corrected score allows for "
+        "picking the best of several methods. Rows do not share their splits and are not paired."
+    )
+    return Table("leaders", "The first method on each data set", header, body, 4, note)
+
+
+def published_table(view: View, source: str, rows: pd.DataFrame) -> Table:
+    """Measured values, each followed by the paper's.
+
+    `rows` are those of `published_beside_measured` for one data set and one table of a paper.
+    The columns are the training sizes if there is one metric and several sizes.
+    """
+    by_size = rows["metric"].nunique() == 1 and rows["train_fraction"].round(2).nunique() > 1
+    by_size = by_size and rows.duplicated(["cohort", "published_as"]).any()
+    columns = (
+        rows["train_fraction"].map("{:.0%}".format) if by_size else rows["metric"].map(METRIC_NAMES)
+    )
+    several = rows["cohort"].nunique() > 1
+    lines: dict[tuple[str, ...], dict[str, list[Entry]]] = {}
+    for column, row in zip(columns, rows.itertuples(), strict=True):
+        ran = isinstance(row.model, str)
+        method = method_name(row.features, row.embedder, row.model) if ran else "not run"
+        labels = (*([row.cohort] if several else []), row.published_as, method)
+        spread = f"± {number(row.published_sd)}" if pd.notna(row.published_sd) else ""
+        # A published value keeps the digits it was printed with.
+        digits = 2 if math.isclose(row.published, round(row.published, 2)) and not spread else 4
+        star = "*" if row.published_significant is True else ""
+        lines.setdefault(labels, {})[column] = [
+            Entry(number(row.measured), interval(row.low, row.high)),
+            Entry(number(row.published, digits) + star, spread, quoted=True),
+        ]
+    names = list(columns.unique())
+    body = [
+        [*map(Entry, labels), *(e for n in names for e in line.get(n, [Entry(MISSING)] * 2))]
+        for labels, line in lines.items()
+    ]
+    header = [*(["Cohort"] if several else []), "In the paper", "Here"]
+    header += [text for name in names for text in (name, "Published")]
+    starred = " A star marks what the paper calls significant." * bool(
+        rows["published_significant"].eq(True).any()
+    )
+    measured = view.summary.merge(rows[["cohort", "train_size"]].dropna().drop_duplicates())
+    note = (
+        "The published values come from the paper's own data, which are private, so they are not "
+        f"expected to match.{starred} Measured values are means with {view.confidence} intervals. "
+        + view.protocol(view.summary if measured.empty else measured)
+    )
+    what = (
+        f"{METRIC_NAMES[rows['metric'].iloc[0]]} by share of training data" if by_size else "Scores"
+    )
+    title = f"{what}, measured and as published ({source})"
+    return Table(f"published {source}", title, header, body, len(header) - 2 * len(names), note)

@@ -1,0 +1,96 @@
+"""A table of text, and its Markdown and LaTeX forms."""
+
+import re
+from dataclasses import dataclass
+
+MARKDOWN_SIGNS = re.compile(r"([\\`*_\[\]|$~#])")
+HTML_SIGNS = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+LATEX_SIGNS = str.maketrans(
+    {
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        # A bracket or star that opens a row would be read as an argument of the line break.
+        **{sign: f"{{{sign}}}" for sign in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "−": "$-$",
+        "α": r"$\alpha$",
+        "–": "--",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A table cell, with an `aside` in small print. A `quoted` value comes from a paper."""
+
+    text: str
+    aside: str = ""
+    bold: bool = False
+    quoted: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table whose first `n_labels` columns name a row and whose others hold numbers."""
+
+    name: str
+    title: str
+    header: list[str]
+    rows: list[list[Entry]]
+    n_labels: int
+    note: str
+
+
+def to_markdown(table: Table) -> str:
+    """The table in GitHub's Markdown, with its title above and its note below."""
+
+    def escape(text: str) -> str:
+        return MARKDOWN_SIGNS.sub(r"\\\1", " ".join(text.split())).translate(HTML_SIGNS)
+
+    def cell(entry: Entry) -> str:
+        value = f"**{escape(entry.text)}**" if entry.bold else escape(entry.text)
+        return f"{value} {escape(entry.aside)}".strip()
+
+    grid = [
+        [escape(name) for name in table.header],
+        [":--"] * table.n_labels + ["--:"] * (len(table.header) - table.n_labels),
+        *([cell(entry) for entry in row] for row in table.rows),
+    ]
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in grid)
+    return f"**{escape(table.title)}**\n\n{lines}\n\n{escape(table.note)}\n"
+
+
+def to_latex(table: Table) -> str:
+    """The table as a float that shrinks to the line's width."""
+
+    def escape(text: str) -> str:
+        return " ".join(text.split()).translate(LATEX_SIGNS)
+
+    def cell(entry: Entry) -> str:
+        value = rf"\textbf{{{escape(entry.text)}}}" if entry.bold else escape(entry.text)
+        return rf"{value} {{\scriptsize {escape(entry.aside)}}}" if entry.aside else value
+
+    alignment = "l" * table.n_labels + "r" * (len(table.header) - table.n_labels)
+    lines = [
+        r"% Needs \usepackage{booktabs,adjustbox}",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{escape(table.title)}. {escape(table.note)}}}",
+        r"\begin{adjustbox}{max width=\linewidth}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        " & ".join(escape(name) for name in table.header) + r" \\",
+        r"\midrule",
+        *(" & ".join(cell(entry) for entry in row) + r" \\" for row in table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{adjustbox}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,153 @@
+"""The part of a study that one section of the report shows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from fewlabel.evaluation.results import CELL, METHOD, Results
+from fewlabel.report.palette import Palette
+from fewlabel.report.wording import level, method_name, span
+
+FULL_BUDGET = "paper"
+
+
+def budgets(manifest: dict[str, Any], cells: list[dict[str, Any]]) -> list[str]:
+    """The names of the reduced budgets that these cells ran at. Merged studies may mix them."""
+    names = (cell["config"].get("budget", {}).get("name", manifest["budget"]) for cell in cells)
+    return [name for name in dict.fromkeys(names) if name != FULL_BUDGET]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Some finished cells of one data set.
+
+    `answered_sizes` holds the training size that each cohort's answer is about.
+    """
+
+    results: Results
+    full_summary: pd.DataFrame
+    dataset: str
+    cells: list[dict[str, Any]]
+    palette: Palette
+    answered_sizes: dict[str, int]
+
+    def of(self, cells: list[dict[str, Any]]) -> "View":
+        """The same data set, with these cells only."""
+        return replace(self, cells=cells, answered_sizes={})
+
+    @property
+    def info(self) -> dict[str, Any]:
+        return dict(self.results.manifest["datasets"][self.dataset])
+
+    @property
+    def alpha(self) -> float:
+        return float(self.results.manifest["report"]["alpha"])
+
+    @property
+    def confidence(self) -> str:
+        return level(1 - self.alpha)
+
+    @cached_property
+    def keys(self) -> pd.DataFrame:
+        """One row per `CELL`, with the method's name, and the series and panel it is drawn in."""
+        keys = {}
+        for cell in self.cells:
+            method = [cell[group] for group in METHOD]
+            names = (method_name(*method), *self.palette.split(*method))
+            for cohort, sizes in cell["train_sizes"].items():
+                for size in sizes:
+                    key = (self.dataset, cohort, *method, size)
+                    keys[key] = (*key, *names)
+        return pd.DataFrame(list(keys.values()), columns=[*CELL, "method", "series", "panel"])
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """The view's rows of the summary, in the order of the cells, with the columns of `keys`."""
+        summary = self.keys.merge(self.full_summary, on=CELL)
+        return summary[summary["mean"].notna()]
+
+    @cached_property
+    def cohorts(self) -> list[str]:
+        scored = set(self.summary["cohort"])
+        return [name for name in self.info["cohorts"] if name in scored]
+
+    @cached_property
+    def main_sizes(self) -> dict[str, int]:
+        """Each cohort's answered size, or else the largest at which the most methods ran."""
+        counts = self.summary.groupby(["cohort", "train_size"])["method"].nunique()
+        ordered = counts.sort_values(kind="stable").index
+        return {cohort: int(size) for cohort, size in ordered} | self.answered_sizes
+
+    @cached_property
+    def main(self) -> pd.DataFrame:
+        """The summary at the main training sizes."""
+        summary = self.summary
+        return summary[summary["train_size"] == summary["cohort"].map(self.main_sizes)]
+
+    @cached_property
+    def main_curves(self) -> dict[tuple[str, str, str], pd.DataFrame]:
+        """The points of each (curve, cohort, method) at the main training sizes."""
+        if self.results.curves.empty:
+            return {}
+        keys = self.main[[*CELL, "method"]].drop_duplicates()
+        points = self.results.curves.merge(keys, on=CELL).dropna(subset=["x", "y"])
+        groups = points.groupby(["curve", "cohort", "method"], sort=False).indices
+        values = points[["x", "y", "weight"]]
+        return {key: values.iloc[rows] for key, rows in groups.items()}
+
+    @cached_property
+    def tested(self) -> dict[tuple[str, str], tuple[int, int]]:
+        """The distinct positives and negatives behind each (cohort, method) of `main`."""
+        keys = self.main[[*CELL, "method"]].drop_duplicates()
+        cohorts = self.info["cohorts"]
+        counts = {
+            (cohort, method): (cohorts[cohort]["n_positive"], cohorts[cohort]["n_negative"])
+            for cohort, method in zip(keys["cohort"], keys["method"], strict=True)
+        }
+        if not self.results.rows.empty:
+            rows = self.results.rows.merge(keys, on=CELL)
+            positive = (rows["label"] == self.info["classes"][1]) & (rows["n"] > 0)
+            negative = (rows["label"] != self.info["classes"][1]) & (rows["n"] > 0)
+            both = pd.DataFrame({"positive": positive, "negative": negative})
+            for key, *found in both.groupby([rows["cohort"], rows["method"]]).sum().itertuples():
+                if min(found) > 0:
+                    counts[key] = (found[0], found[1])
+        return counts
+
+    @cached_property
+    def _scores(self) -> pd.DataFrame:
+        scores = self.results.scores[[*CELL, "repeat", "split"]].merge(self.keys[CELL], on=CELL)
+        return scores.groupby(CELL)[["repeat", "split"]].nunique().reset_index()
+
+    def in_cohort(self, cohort: str) -> str:
+        """What a title adds to name the cohort: nothing where the data set has only one."""
+        return f", {cohort}" if len(self.info["cohorts"]) > 1 else ""
+
+    def protocol(self, shown: pd.DataFrame) -> str:
+        """The protocol behind these rows of the summary, with what limits its meaning."""
+        counts = self._scores.merge(shown[CELL].drop_duplicates(), on=CELL)
+        noun = "texts" if self.info["study"] == "text" else "students"
+        cohorts = []
+        for name in self.cohorts:
+            sizes = counts.loc[counts["cohort"] == name, "train_size"].tolist()
+            if sizes:
+                cohort = self.info["cohorts"][name]
+                total = cohort["n_positive"] + cohort["n_negative"]
+                drawn = ", drawn anew each repeat" if cohort["drawn"] else ""
+                named = f"{name}, " if self.in_cohort(name) else ""
+                about = f"{named}{cohort['n_positive']:,} positive{drawn}"
+                cohorts.append(f"{span(sizes)} of {total:,} {noun} ({about})")
+        kind = "grouped" if self.info["grouped"] else "stratified"
+        repeats, splits = span(counts["repeat"]), span(counts["split"])
+        return (
+            f"{self.caveat()}{self.dataset}: {repeats} repeat{'s' * (repeats != '1')} × {splits} "
+            f"{kind} split{'s' * (splits != '1')}, training on {' or '.join(cohorts)}."
+        )
+
+    def caveat(self) -> str:
+        """Sentences that go wherever a number from this view goes."""
+        reduced = budgets(self.results.manifest, self.cells)
+        simulated = "Simulated data. " if self.info["simulated"] else ""
+        return simulated + (f"Reduced budget ({', '.join(reduced)}). " if reduced else "")

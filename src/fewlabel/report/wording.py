@@ -1,0 +1,75 @@
+"""How methods, metrics and numbers are written."""
+
+import math
+from collections.abc import Iterable
+
+METRIC_NAMES = {
+    "auc": "AUC",
+    "aupr": "AUPR",
+    "rmse": "RMSE",
+    "accuracy": "Accuracy",
+    "log_likelihood": "Log-likelihood",
+    "log_score": "Log score",
+    "fit_seconds": "Training time",
+}
+MISSING = "–"
+
+
+def representation(features: str, embedder: str) -> str:
+    """What a model is given. Plain snapshots, and no embedder on other features, go unsaid."""
+    if features == "snapshot":
+        return embedder
+    return features if embedder == "direct" else f"{features} + {embedder}"
+
+
+def method_name(features: str, embedder: str, model: str) -> str:
+    """A method's name in sentences, tables and figures, such as `pca + lr`."""
+    return f"{representation(features, embedder)} + {model}"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """A rounded number with a true minus sign, which a rounded zero does not get."""
+    if value is None or not math.isfinite(value):
+        return MISSING
+    return f"{value:z.{digits}f}".replace("-", "−")
+
+
+def interval(low: float, high: float, digits: int = 2) -> str:
+    """`[low, high]`, or nothing where there is no interval."""
+    known = math.isfinite(low) and math.isfinite(high)
+    return f"[{number(low, digits)}, {number(high, digits)}]" if known else ""
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p)
+
+
+def percent(share: float) -> str:
+    """Whole percent, with decimals where those would round a rare share away."""
+    if not math.isfinite(share):
+        return MISSING
+    return f"{100 * share:.2g}%" if 0.0001 < share < 0.1 else f"{share:.0%}"
+
+
+def level(share: float) -> str:
+    """A level that the user chose, such as 97.5%, unrounded."""
+    return f"{100 * share:g}%"
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def span(values: Iterable[int]) -> str:
+    """`5`, or `5–100` where the values differ."""
+    ordered = sorted(values)
+    return f"{ordered[0]:,}" if ordered[0] == ordered[-1] else f"{ordered[0]:,}–{ordered[-1]:,}"
+
+
+def duration(seconds: float) -> str:
+    """A time to about two figures, in a unit that suits it."""
+    if not 0 < seconds < math.inf:
+        return "0 s" if seconds == 0 else MISSING
+    units = ((7200, 3600, "h"), (300, 60, "min"), (0.1, 1, "s"), (0, 0.001, "ms"))
+    value, unit = next((seconds / size, unit) for least, size, unit in units if seconds >= least)
+    return f"{number(value, max(0, 1 - math.floor(math.log10(value))))} {unit}"
