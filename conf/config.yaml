@@ -14,6 +14,7 @@ defaults:
 study: students # Which part of the budget applies: students or text. The dataset sets it.
 seed: 0
 output: null # By default a folder under outputs/ that is named after the overrides.
+overwrite: false # Whether to replace other results that `output` holds.
 cache_dir: .fewlabel-cache
 jobs: null # Worker processes. By default as many as the cores allow at this many threads.
 threads: 1 # Per fit. Changing it changes a network's rounding, and so its result.
@@ -25,3 +26,7 @@ report:
 mlflow:
   enabled: true
   experiment: fewlabel
+
+fit: # Read by `fewlabel fit` alone.
+  sensitivity: null # Set the threshold so that this share of the positives is flagged.
+  prevalence: null # Adjust probabilities to this share of positives.

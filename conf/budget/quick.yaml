@@ -22,3 +22,5 @@ inducing_points: 50
 inducing_grid: [10, 25, 50, 100]
 inducing_sizes: [0.45]
 search_candidates: 10
+fit_repeats: 2
+fit_splits: 25

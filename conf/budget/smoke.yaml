@@ -22,3 +22,5 @@ inducing_points: 20
 inducing_grid: [10, 20]
 inducing_sizes: [0.15]
 search_candidates: 2
+fit_repeats: 1
+fit_splits: 10

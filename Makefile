@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: install demo test test-slow test-browser lint smoke bench ui
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/fewlabel run experiments=demo output=outputs/demo overwrite=true
+
+test: install
+	$(BIN)/pytest -q -n 2
+
+# Reference figures on real data.
+test-slow: install
+	$(BIN)/pytest -q -n 2 -m slow
+
+# Needs chromium on the PATH.
+test-browser: install
+	$(BIN)/pytest -q -m browser
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy src
+
+smoke: install
+	$(BIN)/fewlabel reproduce all budget=smoke output=outputs/smoke overwrite=true
+
+bench: install
+	$(BIN)/python experiments/benchmarks/run.py
+
+ui: install
+	$(BIN)/fewlabel ui

@@ -1,0 +1,99 @@
+"""From a choice in each group, and values for single keys, to one resolved config."""
+
+import copy
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra import compose, initialize_config_dir
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from fewlabel.cli.choices import GROUPS, HOME
+from fewlabel.errors import FewlabelError
+from fewlabel.runs.cells import Config, flatten
+
+ABSENT = object()
+
+
+class Composer:
+    """Composes each combination of choices once, since Hydra takes a tenth of a second for it."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._search_path = json.dumps([f"file://{f}" for f in folders], ensure_ascii=False)
+        self._composed: dict[tuple[str, ...], tuple[Config, dict[str, str]]] = {}
+
+    def compose(self, chosen: Mapping[str, str]) -> tuple[Config, dict[str, str]]:
+        """The config with its interpolations still open, and the choice made in every group."""
+        key = tuple(f"{group}='{choice}'" for group, choice in sorted(chosen.items()))
+        if key not in self._composed:
+            overrides = [*key, f"hydra.searchpath={self._search_path}"]
+            try:
+                with initialize_config_dir(str(HOME / "conf"), version_base="1.3"):
+                    composed = compose("config", overrides, return_hydra_config=True)
+            except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+                raise FewlabelError(f"Cannot compose {' '.join(key)}: {error}") from error
+            config = _container(composed, resolve=False)
+            choices = config.pop("hydra")["runtime"]["choices"]
+            self._composed[key] = config, {g: choices[g] for g in GROUPS if g in choices}
+        return copy.deepcopy(self._composed[key])
+
+
+def look_up(config: Config, key: str) -> Any:
+    """The value under a dotted key, or `ABSENT`."""
+    node: Any = config
+    for part in key.split("."):
+        if not isinstance(node, dict) or part not in node:
+            return ABSENT
+        node = node[part]
+    return node
+
+
+def assign(config: Config, key: str, value: Any) -> None:
+    """Set a dotted key, or remove it if the value is `ABSENT`."""
+    *parents, last = key.split(".")
+    for part in parents:
+        if not isinstance(config.get(part), dict):
+            config[part] = {}
+        config = config[part]
+    if value is ABSENT:
+        config.pop(last, None)
+    else:
+        config[last] = value
+
+
+def resolve(config: Config, choices: Mapping[str, str]) -> Config:
+    """Fill in the interpolations, and insist on the required keys."""
+    missing = [key for key, value in flatten(config).items() if value == "???"]
+    if missing:
+        group = missing[0].partition(".")[0]
+        raise FewlabelError(
+            f"{group}={choices.get(group)} needs {' '.join(f'{key}=...' for key in missing)}"
+        )
+    try:
+        return _container(OmegaConf.create(config), resolve=True)
+    except OmegaConfBaseException as error:
+        reason = str(error).splitlines()[0]
+        if re.search(r"'dataset\.language' not found", reason):
+            reason = f"features={choices['features']} is for texts, and this dataset holds none"
+        raise FewlabelError(f"Cannot work out {error.full_key}: {reason}.") from error
+
+
+def read_yaml(path: Path, loader: Any = yaml.SafeLoader) -> Config:
+    """A YAML file of keys and values."""
+    try:
+        content = yaml.load(path.read_text(encoding="utf-8-sig"), loader)
+    except (OSError, UnicodeError, yaml.YAMLError) as error:
+        raise FewlabelError(f"Cannot read {path}: {error}") from error
+    if not isinstance(content, dict):
+        raise FewlabelError(f"{path} must hold lines of the form 'key: value'.")
+    return content
+
+
+def _container(config: DictConfig, resolve: bool) -> Config:
+    container: Any = OmegaConf.to_container(config, resolve=resolve)
+    return dict(container)

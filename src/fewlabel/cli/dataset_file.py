@@ -1,0 +1,47 @@
+"""`dataset=FILE.yaml`: a reader's name and its keys, as `fewlabel inspect` writes them."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fewlabel.cli.configs import ABSENT, read_yaml
+from fewlabel.cli.overrides import NUMBER_KEYS
+from fewlabel.errors import FewlabelError, suggest
+from fewlabel.runs.cells import Config
+
+PATH_KEYS = ("path", "labels", "unlabeled")
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Keeps scalars as typed. Plain YAML reads the label `Yes` as true and the id `007` as 7."""
+
+
+for _kind in ("bool", "int", "float", "timestamp"):
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", yaml.SafeLoader.construct_yaml_str)
+
+
+def is_dataset_file(choice: str) -> bool:
+    return choice.lower().endswith((".yaml", ".yml"))
+
+
+def read_dataset_file(path: Path, readers: list[str]) -> tuple[str, Config]:
+    """The reader that the file names, and its other keys. Its paths start at its own folder."""
+    keys = read_yaml(path, _TextLoader)
+    reader = str(keys.pop("reader", ""))
+    if reader not in readers:
+        raise FewlabelError(f"{path} needs a line 'reader: NAME'. {suggest(reader, readers)}")
+    for key in PATH_KEYS:
+        if isinstance(keys.get(key), str) and keys[key] != "???":
+            keys[key] = os.path.normpath(path.parent / Path(keys[key]).expanduser())
+    return reader, keys
+
+
+def apply_dataset_file(path: Path, keys: Config, dataset: Config) -> None:
+    for key, value in keys.items():
+        current: Any = dataset.get(key, ABSENT)
+        if current is ABSENT:
+            raise FewlabelError(f"{path}: this reader has no key '{key}'. {suggest(key, dataset)}")
+        is_number = NUMBER_KEYS.fullmatch(f"dataset.{key}") or isinstance(current, int | float)
+        dataset[key] = yaml.safe_load(value) if is_number and isinstance(value, str) else value

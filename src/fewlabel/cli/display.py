@@ -1,0 +1,108 @@
+"""What a command prints when it is done. Labels are the user's text, so none is read as markup."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from fewlabel.evaluation.results import METHOD, Results
+from fewlabel.report import Report
+from fewlabel.runs.driver import FinishedSweep, Study
+from fewlabel.runs.work import STAGE_TITLES, missing_tasks
+
+if TYPE_CHECKING:
+    from fewlabel.runs.fitting import FinishedFit
+
+HEADINGS = {"auc": "AUC", "aupr": "AUPR", "rmse": "RMSE", "accuracy": "accuracy"}
+MOST_ROWS = 20
+
+
+def show_sweep(finished: FinishedSweep) -> None:
+    show_report(finished.results, finished.report, finished.output)
+    if finished.store:
+        print(f"MLflow:  {finished.store}  (browse it with `fewlabel ui`)")
+    cells = finished.results.manifest["cells"]
+    if failed := sum(bool(cell["error"]) for cell in cells):
+        print(f"{failed} of {len(cells)} cells failed, for the reasons above.")
+
+
+def show_report(results: Results, report: Report, output: Path) -> None:
+    console = _console()
+    show_summary(report.summary, results)
+    for headline in report.headlines:
+        console.print(f"{headline}\n")
+    print(f"Report:  {output / 'report.html'}")
+    print(f"Tables:  {output}  (summary.csv, comparisons.csv, rows.csv, scores.parquet)")
+
+
+def show_summary(summary: pd.DataFrame, results: Results) -> None:
+    """One table per dataset and cohort, at the training size where most methods ran."""
+    console, manifest = _console(), results.manifest
+    for (dataset, cohort), rows in summary.groupby(["dataset", "cohort"], sort=False):
+        size = max(Counter(rows["train_size"]).items(), key=lambda pair: pair[::-1])[0]
+        rows = rows[rows["train_size"] == size]
+        means = rows.pivot_table("mean", METHOD, "metric").sort_values("auc", ascending=False)
+        intervals = rows[rows["metric"] == "auc"].set_index(METHOD)
+        names = METHOD if rows["features"].nunique() > 1 else METHOD[1:]
+        confidence = f"{1 - manifest['report']['alpha']:.0%} interval"
+        table = _table(*names, "AUC", confidence, *list(HEADINGS.values())[1:])
+        for method, row in means.head(MOST_ROWS).iterrows():
+            low, high = intervals.loc[method, ["low", "high"]]
+            auc, *others = (f"{row[metric]:.3f}" for metric in HEADINGS)
+            interval = "" if pd.isna(low) else f"{low:.2f} to {high:.2f}"
+            table.add_row(*method[-len(names) :], auc, interval, *others)
+        simulated = " (simulated)" if manifest["datasets"][dataset]["simulated"] else ""
+        more = f"; best {MOST_ROWS} of {len(means)}" if len(means) > MOST_ROWS else ""
+        console.print(
+            f"\n{dataset}{simulated}, cohort {cohort}, trained on {size}, "
+            f"budget={manifest['budget']}{more}",
+            style="bold",
+        )
+        console.print(table)
+
+
+def show_plan(study: Study) -> None:
+    missing = missing_tasks(study.plan, study.cache)
+    keys = {task.key for task in missing}
+    table = _table("dataset", *METHOD, "repeats", "splits", "sizes", "cached")
+    for cell in study.plan.cells:
+        done = sum(task.key not in keys for task in cell.scores)
+        counts = (
+            len(cell.embeddings),
+            cell.scores[0].n_splits,
+            max(map(len, cell.train_sizes.values())),
+        )
+        table.add_row(*cell.labels.values(), *map(str, counts), f"{done}/{len(cell.scores)}")
+    _console().print(table)
+    stages = Counter(key.partition("/")[0] for key in keys)
+    to_do = ", ".join(
+        f"{title.lower()} {stages[s]}" for s, title in STAGE_TITLES.items() if stages[s]
+    )
+    print(f"All {len(study.plan.cells)} cells can run. Tasks to do: {to_do or 'none'}.")
+    print(f"Output: {study.output}")
+
+
+def show_fit(finished: "FinishedFit") -> None:
+    show_summary(finished.summary, finished.results)
+    for note in finished.notes:
+        print(note)
+    print(f"Model:   {finished.output}")
+    print(f"Card:    {finished.output / 'model_card.md'}")
+
+
+def _console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 120
+    return console
+
+
+def _table(*headings: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    return table

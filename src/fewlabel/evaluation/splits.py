@@ -1,0 +1,120 @@
+"""Stratified splits of a cohort, as boolean masks of the training rows."""
+
+import math
+
+import numpy as np
+
+from fewlabel.errors import FewlabelError
+from fewlabel.seeds import derive_seed
+
+CANDIDATES_PER_ROUND = 64
+ROUNDS_BEFORE_GIVING_UP = 4
+
+
+def train_count(size: float, n_rows: int) -> int:
+    """A training size in rows. Below 1 it is a fraction, and is rounded down."""
+    # 0.29 * 100 is 28.999999999999996.
+    return math.floor(size * n_rows + 1e-9) if size < 1 else int(size)
+
+
+def make_splits(
+    y: np.ndarray,
+    train_size: int,
+    n_splits: int,
+    *,
+    seed: int,
+    cohort: str,
+    repeat: int,
+    groups: np.ndarray | None = None,
+) -> np.ndarray:
+    """Split a cohort at random, keeping its share of positives on both sides.
+
+    The first k splits are the same whatever `n_splits` is, so a slow model that runs on few
+    of them stays paired with the others.
+
+    Parameters
+    ----------
+    y : (n,) labels in {0, 1}
+    groups : (n,), optional
+        Rows of a group stay on one side. The training size is then met as nearly as whole
+        groups allow.
+
+    Returns
+    -------
+    train : (n_splits, n) bool. The other rows of a split are its test set.
+    """
+    totals = np.bincount(y, minlength=2)
+    n_positive = round(train_size * totals[1] / len(y))
+    wanted = np.array([train_size - n_positive, n_positive])
+    if not _both_classes_on_both_sides(wanted, totals):
+        raise FewlabelError(
+            f"training on {train_size} of {totals[1]} positive and {totals[0]} negative rows "
+            "leaves a class empty on one side"
+        )
+    rng = np.random.default_rng(derive_seed(seed, "splits", cohort, repeat, train_size))
+    if groups is None or len(np.unique(groups)) == len(y):
+        return _split_rows(y, wanted, n_splits, rng)
+    return _split_groups(y, groups, wanted, n_splits, rng)
+
+
+def _both_classes_on_both_sides(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    return ((counts > 0) & (counts < totals)).all(axis=-1)
+
+
+def _split_rows(
+    y: np.ndarray, wanted: np.ndarray, n_splits: int, rng: np.random.Generator
+) -> np.ndarray:
+    lots = rng.random((n_splits, len(y)))
+    train = np.zeros(lots.shape, dtype=bool)
+    for label, count in enumerate(wanted):
+        members = np.flatnonzero(y == label)
+        chosen = members[np.argsort(lots[:, members], axis=1)[:, :count]]
+        np.put_along_axis(train, chosen, True, axis=1)
+    return train
+
+
+def _split_groups(
+    y: np.ndarray, groups: np.ndarray, wanted: np.ndarray, n_splits: int, rng: np.random.Generator
+) -> np.ndarray:
+    _, group_of_row = np.unique(groups, return_inverse=True)
+    counts = np.zeros((group_of_row.max() + 1, 2))
+    np.add.at(counts, (group_of_row, y), 1)
+    totals = counts.sum(axis=0)
+    # Fill the smaller side: a group that fits nowhere then stays on the larger one.
+    fill_test = 2 * wanted.sum() > len(y)
+    target = totals - wanted if fill_test else wanted
+    accepted: list[np.ndarray] = []
+    rounds = 0
+    while len(accepted) < n_splits:
+        if rounds == ROUNDS_BEFORE_GIVING_UP and not accepted:
+            raise FewlabelError(
+                f"its {len(counts)} groups (dataset.group) cannot be split near {wanted.sum()} "
+                "training rows with both classes on both sides"
+            )
+        chosen = _fill_with_groups(counts, target, rng)
+        accepted.extend(chosen[_both_classes_on_both_sides(chosen @ counts, totals)])
+        rounds += 1
+    filled = np.array(accepted[:n_splits])[:, group_of_row]
+    return ~filled if fill_test else filled
+
+
+def _fill_with_groups(
+    counts: np.ndarray, target: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Go through the groups in random order and take each that brings the counts nearer.
+
+    The first is always taken, so that a large group is sometimes tested too. `counts` is
+    (G, 2), `target` (2,), and the result (CANDIDATES_PER_ROUND, G) bool.
+    """
+    shares = counts / counts.sum(axis=0)
+    missing = np.tile(target / counts.sum(axis=0), (CANDIDATES_PER_ROUND, 1))
+    order = np.argsort(rng.random((CANDIDATES_PER_ROUND, len(counts))), axis=1)
+    taken = np.zeros(order.shape, dtype=bool)
+    for position in range(len(counts)):
+        share = shares[order[:, position]]
+        nearer = (share * (2 * missing - share)).sum(axis=1) > 0
+        taken[:, position] = nearer | (position == 0)
+        missing -= share * taken[:, position, None]
+    chosen = np.zeros_like(taken)
+    np.put_along_axis(chosen, order, taken, axis=1)
+    return chosen

@@ -1,0 +1,1 @@
+"""The driver: cells, cache, executors, MLflow and the output folder."""

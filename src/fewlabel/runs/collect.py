@@ -1,0 +1,163 @@
+"""From cache entries to the tables of a study."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewlabel.errors import FewlabelError
+from fewlabel.evaluation.results import CELL, Results
+from fewlabel.evaluation.scoring import CURVES, SPLIT_COLUMNS
+from fewlabel.runs.cache import Arrays, Cache
+from fewlabel.runs.cells import Config
+from fewlabel.runs.plan import Plan, PlannedCell
+from fewlabel.runs.tasks import HISTORY, ScoreTask
+
+COLUMNS = {
+    "scores": [*CELL, "train_fraction", "repeat", "split", *SPLIT_COLUMNS],
+    "curves": [*CELL, "repeat", "curve", "x", "y", "weight"],
+    "rows": [*CELL, "id", "label", "score", "probability", "n"],
+    "training": ["dataset", "features", "embedder", "repeat", "series", "step", "value"],
+}
+
+
+def cell_error(cell: PlannedCell, errors: Mapping[str, str]) -> str | None:
+    keys = [task.key for task in cell.embeddings] + [task.key for task in cell.scores]
+    return next((errors[key] for key in keys if key in errors), None)
+
+
+def collect_results(
+    plan: Plan, errors: Mapping[str, str], cache: Cache, manifest: Config
+) -> Results:
+    """The finished cells' tables, and `manifest` completed with the data sets and the cells."""
+    finished = [cell for cell in plan.cells if not cell_error(cell, errors)]
+    datasets = {cell.labels["dataset"]: cell.sample.describe() for cell in plan.cells}
+    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in COLUMNS}
+    for cell, tasks in _series(finished):
+        for name, table in _series_tables(cell, tasks, cache).items():
+            parts[name].append(table)
+    for labels, repeats in _embeddings(finished).items():
+        entries = [cache.require(key) for key in repeats]
+        parts["training"] += _training_tables(labels, entries)
+        notes = datasets[labels[0]]["notes"]
+        notes += [note for note in entries[0]["notes"].tolist() if note not in notes]
+    tables = {
+        name: pd.concat(parts[name], ignore_index=True)[columns]
+        if parts[name]
+        else pd.DataFrame(columns=columns)
+        for name, columns in COLUMNS.items()
+    }
+    cells = [describe_cell(cell, cell_error(cell, errors)) for cell in plan.cells]
+    completed = {**manifest, "skipped": plan.skipped, "datasets": datasets, "cells": cells}
+    return Results(**tables, manifest=completed)
+
+
+def describe_cell(cell: PlannedCell, error: str | None) -> Config:
+    """The cell's entry in the manifest."""
+    config = cell.cell.config
+    return {
+        **cell.labels,
+        "key": cell.key,
+        "choices": cell.cell.choices,
+        "config": config,
+        "protocol": "sizes" if "sizes" in config["protocol"] else "splits",
+        "train_sizes": cell.train_sizes,
+        "experiments": list(cell.cell.experiments),
+        "status": "failed" if error else "finished",
+        "error": error,
+    }
+
+
+def split_table(plan: Plan) -> pd.DataFrame:
+    """Who was in each repeat's cohorts and which splits tested them, to check or reuse a study."""
+    longest: dict[tuple[Any, ...], tuple[PlannedCell, ScoreTask]] = {}
+    for cell in plan.cells:
+        for task in cell.scores:
+            key = cell.labels["dataset"], task.cohort, task.train_size, task.repeat
+            if key not in longest or task.n_splits > longest[key][1].n_splits:
+                longest[key] = cell, task
+    tables = []
+    for key, (cell, task) in longest.items():
+        try:
+            test = ~task.splits()
+        except FewlabelError:  # A draw that cannot be split, for which its cell has failed.
+            continue
+        tested_in = np.split(np.nonzero(test.T)[1].astype(np.int32), test.sum(axis=0).cumsum()[:-1])
+        where = dict(zip(["dataset", "cohort", "train_size", "repeat"], key, strict=True))
+        ids = cell.sample.dataset.ids[task.rows]
+        tables.append(pd.DataFrame({**where, "id": ids, "y": task.y, "tested_in": tested_in}))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def _series(cells: Iterable[PlannedCell]) -> Iterator[tuple[PlannedCell, list[ScoreTask]]]:
+    """The repeats of each method, cohort and size. Where cells overlap, the most splits count."""
+    series: dict[tuple[Any, ...], tuple[PlannedCell, dict[int, ScoreTask]]] = {}
+    for cell in cells:
+        for task in cell.scores:
+            key = (*cell.labels.values(), task.cohort, task.train_size)
+            _, repeats = series.setdefault(key, (cell, {}))
+            if task.repeat not in repeats or task.n_splits > repeats[task.repeat].n_splits:
+                repeats[task.repeat] = task
+    for cell, repeats in series.values():
+        yield cell, list(repeats.values())
+
+
+def _series_tables(
+    cell: PlannedCell, tasks: Sequence[ScoreTask], cache: Cache
+) -> dict[str, pd.DataFrame]:
+    dataset, first = cell.sample.dataset, tasks[0]
+    entries = [cache.require(task.key) for task in tasks]
+    where = {**cell.labels, "cohort": first.cohort, "train_size": first.train_size}
+
+    def stacked(name: str, columns: list[str]) -> pd.DataFrame:
+        blocks = [entry[name] for entry in entries]
+        repeats = np.repeat([task.repeat for task in tasks], [len(block) for block in blocks])
+        return pd.DataFrame(np.concatenate(blocks), columns=columns).assign(repeat=repeats, **where)
+
+    scores = stacked("splits", SPLIT_COLUMNS).astype({"n_test": int, "n_test_positive": int})
+    scores["split"] = np.concatenate([np.arange(task.n_splits) for task in tasks])
+    scores["train_fraction"] = first.train_size / len(first.y)
+    curves = stacked("curves", ["curve", "x", "y", "weight"])
+    curves["curve"] = np.array(CURVES)[curves["curve"].to_numpy(int)]
+
+    sums = np.zeros((len(dataset), 3))
+    for task, entry in zip(tasks, entries, strict=True):
+        sums[task.rows] += entry["rows"]
+    members = np.unique(np.concatenate([task.rows for task in tasks]))
+    tested = sums[members, 2]
+    # A row that no split happened to test stays in the table, without a score.
+    means = sums[members, :2] / np.where(tested > 0, tested, np.nan)[:, None]
+    rows = pd.DataFrame(means, columns=["score", "probability"]).assign(
+        id=dataset.ids[members],
+        label=np.array(dataset.classes)[dataset.labels[members]],
+        n=tested.astype(int),
+        **where,
+    )
+    return {"scores": scores, "curves": curves, "rows": rows}
+
+
+def _embeddings(cells: Iterable[PlannedCell]) -> dict[tuple[str, ...], list[str]]:
+    """The keys of each embedder's repeats."""
+    longest: dict[tuple[str, ...], list[str]] = {}
+    for cell in cells:
+        labels = tuple(cell.labels[group] for group in ("dataset", "features", "embedder"))
+        if len(cell.embeddings) > len(longest.get(labels, [])):
+            longest[labels] = [task.key for task in cell.embeddings]
+    return longest
+
+
+def _training_tables(labels: tuple[str, ...], entries: Sequence[Arrays]) -> Iterator[pd.DataFrame]:
+    where = dict(zip(("dataset", "features", "embedder"), labels, strict=True))
+    for name in entries[0]:
+        if name.startswith(HISTORY):
+            series = [entry[name].ravel() for entry in entries]
+            yield pd.DataFrame(
+                {
+                    **where,
+                    "repeat": np.repeat(np.arange(len(series)), [len(s) for s in series]),
+                    "series": name.removeprefix(HISTORY),
+                    "step": np.concatenate([np.arange(len(s)) for s in series]),
+                    "value": np.concatenate(series),
+                }
+            )

@@ -1,0 +1,171 @@
+"""From a config node to an estimator, and to the fingerprint that its cache entries carry."""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from hydra.errors import InstantiationException
+from hydra.utils import get_object, instantiate
+from sklearn.base import BaseEstimator
+from sklearn.utils import InputTags, get_tags
+
+from fewlabel.errors import FewlabelError, suggest
+from fewlabel.runs.cache import digest
+from fewlabel.runs.cells import Config
+
+PACKAGE = Path(__file__).parent.parent
+NUMERICS = ["numpy", "scipy", "scikit-learn"]
+# What a stage's results depend on, beside the folder that holds its estimator's class.
+STAGE_LIBRARIES = {
+    "features": [*NUMERICS, "gensim", "rjieba", "pystemmer", "stopwordsiso"],
+    "embedder": [*NUMERICS, "torch", "pytorch-lightning"],
+    "model": [*NUMERICS, "torch", "pytorch-lightning"],
+}
+STAGE_CODE = {
+    "features": ["runs/tasks.py"],
+    "embedder": ["runs/tasks.py", "training.py"],
+    "model": [
+        "runs/tasks.py",
+        "training.py",
+        "models/*.py",
+        *(f"evaluation/{name}.py" for name in ("splits", "scoring", "metrics", "curves")),
+    ],
+}
+STAGE_METHODS = {"features": "transform", "embedder": "transform", "model": "predict"}
+
+
+@dataclass(frozen=True)
+class Component:
+    """The recipe for features, an embedder or a model. Small, so it travels to any worker.
+
+    Attributes
+    ----------
+    config : `_target_` and its arguments
+    seeded : whether the driver supplies `random_state`
+    fingerprint : a hash of the settings and code that fitting depends on
+    readout : the settings that can change after fitting, such as a VAE's `keep`
+    """
+
+    config: Config
+    seeded: bool
+    fingerprint: str
+    readout: Config
+
+    def build(self, seed: int = 0) -> Any:
+        seeding = {"random_state": seed} if self.seeded else {}
+        return instantiate(self.config, **seeding, _convert_="all")
+
+    @property
+    def estimator_class(self) -> Any:
+        return get_object(self.config["_target_"])
+
+    @property
+    def class_name(self) -> str:
+        return f"{self.estimator_class.__module__}.{self.estimator_class.__name__}"
+
+    @property
+    def accelerator(self) -> str | None:
+        """Where it trains, or None for an estimator that does not use torch."""
+        return (self.config.get("trainer") or {}).get("accelerator")
+
+    @property
+    def takes(self) -> InputTags:
+        estimator = self.build()
+        return (
+            get_tags(estimator).input_tags if isinstance(estimator, BaseEstimator) else InputTags()
+        )
+
+    def check(self, n_rows: int, n_features: int | None) -> None:
+        """Refuse what cannot work, before any work starts."""
+        estimator = self.build()
+        if hasattr(estimator, "check"):
+            estimator.check(n_rows, n_features)
+
+
+def make_component(stage: str, config: Config, threads: int, **known: Any) -> Component:
+    """Check a config node. `known` values go to a class that takes them, unless the node does."""
+    parameters = inspect.signature(locate(stage, config)).parameters
+    config = {**{key: value for key, value in known.items() if key in parameters}, **config}
+    seeded = "random_state" in parameters and config.get("random_state") is None
+    try:
+        estimator = Component(config, seeded, "", {}).build()
+    except InstantiationException as error:
+        raise FewlabelError(f"Cannot build the {stage}: {error.__cause__ or error}") from error
+    if not (hasattr(estimator, "fit") and hasattr(estimator, STAGE_METHODS[stage])):
+        raise FewlabelError(
+            f"{config['_target_']} cannot be the {stage}: that takes a scikit-learn estimator "
+            f"with fit() and {STAGE_METHODS[stage]}()."
+        )
+    settings = dict(getattr(estimator, "canonical_params", config.copy)())
+    readout = {key: getattr(estimator, key) for key in getattr(estimator, "readout_params", ())}
+    fingerprint = digest(
+        {key: value for key, value in settings.items() if key not in readout},
+        config["_target_"],
+        seeded,
+        threads,
+        [_file_digest(path) for path in _files_named(config)],
+        [_code_digest(folder, "*.py") for folder in _source_folders(stage, config)],
+        [_code_digest(PACKAGE, pattern) for pattern in STAGE_CODE[stage]],
+        [_version(library) for library in STAGE_LIBRARIES[stage]],
+    )
+    return Component(config, seeded, fingerprint, readout)
+
+
+def locate(group: str, config: Config) -> Callable[..., Any]:
+    """The class or function that a node names, if it takes the node's keys."""
+    name = config.get("_target_")
+    if not name:
+        raise FewlabelError(f"The {group}'s config needs a _target_: the full name of its class.")
+    try:
+        target: Callable[..., Any] = get_object(name)
+    except Exception as error:
+        raise FewlabelError(
+            f"Cannot import {group}._target_={name}: {error.__cause__ or error}. A module of your "
+            "own belongs in the working folder or in the one given with --config-dir."
+        ) from error
+    parameters = inspect.signature(target).parameters
+    if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for key in config:
+            if key not in parameters and not key.startswith("_"):
+                raise FewlabelError(f"{name} takes no {group}.{key}. {suggest(key, parameters)}")
+    return target
+
+
+def _source_folders(stage: str, node: Any) -> Iterator[Path]:
+    """The folder of every class in a node, since a class may lean on its neighbours."""
+    if isinstance(node, dict):
+        if "_target_" in node:
+            yield Path(inspect.getfile(locate(stage, node))).parent
+        node = list(node.values())
+    if isinstance(node, list):
+        for child in node:
+            yield from _source_folders(stage, child)
+
+
+def _files_named(config: Config) -> list[Path]:
+    """Files that settings name, such as pretrained vectors: their content counts, as data does."""
+    texts = [value for value in config.values() if isinstance(value, str) and len(value) < 1024]
+    return [path for path in (Path(text).expanduser() for text in texts) if path.is_file()]
+
+
+def _file_digest(path: Path) -> str:
+    status = path.stat()
+    return _read_digest(path.resolve(), status.st_size, status.st_mtime_ns)
+
+
+@cache
+def _read_digest(path: Path, size: int, modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _code_digest(folder: Path, pattern: str) -> str:
+    return digest([_file_digest(path) for path in sorted(folder.glob(pattern))])
+
+
+_version = cache(version)

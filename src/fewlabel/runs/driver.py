@@ -1,0 +1,173 @@
+"""One sweep from its cells to its output folder."""
+
+import json
+import platform
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from joblib import cpu_count
+
+from fewlabel.data.dataset import Dataset
+from fewlabel.evaluation.results import FORMAT_VERSION, Results
+from fewlabel.report import Report
+from fewlabel.runs.cache import Cache, digest
+from fewlabel.runs.cells import Config, Sweep
+from fewlabel.runs.collect import collect_results, describe_cell, split_table
+from fewlabel.runs.components import locate
+from fewlabel.runs.executors import Executor
+from fewlabel.runs.output import hold, publish, refuse_to_lose_results
+from fewlabel.runs.plan import Plan, make_plan
+from fewlabel.runs.progress import say
+from fewlabel.runs.samples import load_dataset
+from fewlabel.runs.store import shown
+from fewlabel.runs.tracking import Tracker
+from fewlabel.runs.work import missing_tasks, run_tasks
+from fewlabel.training import resolve_accelerator
+
+PACKAGES = (
+    "fewlabel", "numpy", "scipy", "pandas", "scikit-learn", "torch", "pytorch-lightning",
+    "gensim", "hydra-core", "mlflow",
+)  # fmt: skip
+OVERWRITE_ADVICE = "Choose another output=, or add overwrite=true to replace them."
+
+
+@dataclass(frozen=True)
+class Study:
+    """A checked sweep, with the cache and the executor that it runs on."""
+
+    sweep: Sweep
+    plan: Plan
+    cache: Cache
+    executor: Executor
+
+    @property
+    def output(self) -> Path:
+        """The folder that was asked for, or one named after the sweep's settings and data."""
+        if self.sweep.settings["output"]:
+            return Path(self.sweep.settings["output"]).expanduser().resolve()
+        cells = sorted(
+            digest(cell.cell.config, cell.sample.dataset.digest) for cell in self.plan.cells
+        )
+        name = "-".join(re.findall(r"\w+", self.sweep.name))[:50].rstrip("-")
+        return Path("outputs", f"{name}-{digest(cells)[:6]}").resolve()
+
+    def compute(self) -> Results:
+        """Do whatever the cache lacks, and gather the results."""
+        started = time.monotonic()
+        tasks = missing_tasks(self.plan, self.cache)
+        if not tasks:
+            say("Everything is cached.")
+        threads = self.sweep.settings["threads"]
+        outcome = run_tasks(tasks, self.cache, self.executor, threads)
+        for warning in sorted(outcome.warnings)[:10]:
+            say(f"Warning from {warning}")
+        manifest = _manifest(self.sweep, time.monotonic() - started)
+        return collect_results(self.plan, outcome.errors, self.cache, manifest)
+
+    def check_output(self, manifest: Config | None = None) -> None:
+        """Refuse to replace other results with `manifest`'s, by default with the planned ones."""
+        if self.sweep.settings["overwrite"]:
+            return
+        cells = self.plan.cells
+        manifest = manifest or {
+            "cells": [describe_cell(cell, None) for cell in cells],
+            "datasets": {cell.labels["dataset"]: cell.sample.describe() for cell in cells},
+        }
+        refuse_to_lose_results(self.output, manifest, OVERWRITE_ADVICE)
+
+
+@dataclass(frozen=True)
+class FinishedSweep:
+    """`store` is the MLflow store that recorded it, if one did."""
+
+    results: Results
+    report: Report
+    output: Path
+    store: str | None
+
+
+@contextmanager
+def open_study(sweep: Sweep, load: Callable[[Config], Dataset] = load_dataset) -> Iterator[Study]:
+    """Read the data and check every cell."""
+    config = sweep.settings["executor"]
+    arguments = {key: value for key, value in config.items() if key != "_target_"}
+    with closing(locate("executor", config)(**arguments)) as executor:
+
+        @cache
+        def device_for(trainer: str) -> str:
+            device: str = executor.call(resolve_accelerator, json.loads(trainer))
+            return device
+
+        plan = make_plan(sweep.cells, lambda trainer: device_for(json.dumps(trainer)), load)
+        _say_what_was_read(plan)
+        folder = Path(sweep.settings["cache_dir"]).expanduser().resolve()
+        yield Study(sweep, plan, Cache(folder), executor)
+
+
+def run_sweep(sweep: Sweep) -> FinishedSweep:
+    """Check, compute, write and record a sweep. A cell that fails is marked in the manifest."""
+    with open_study(sweep) as study, hold(study.output):
+        study.check_output()
+        tracker = Tracker(sweep, study.plan, study.output)
+        try:
+            tracker.start()
+            results = study.compute()
+            try:
+                study.check_output(results.manifest)
+            finally:
+                _say_what_failed(results)
+            report = publish(results, study.output, split_table(study.plan))
+            tracker.finish(results, report)
+        except (KeyboardInterrupt, SystemExit):
+            tracker.stop("KILLED")
+            raise
+        finally:
+            tracker.stop("FAILED")
+    store = shown(tracker.uri) if tracker.working else None
+    return FinishedSweep(results, report, study.output, store)
+
+
+def _say_what_was_read(plan: Plan) -> None:
+    for label, sample in {cell.labels["dataset"]: cell.sample for cell in plan.cells}.items():
+        facts = sample.describe()
+        pool = (
+            "apart from the cohorts" if facts["pool"] == "separate" else "every row, labels hidden"
+        )
+        say(
+            f"{label}{' (simulated)' if facts['simulated'] else ''}: {facts['n_rows']:,} rows, "
+            f"{facts['n_labelled']:,} labelled; pool of {facts['pool_size']:,} ({pool})."
+        )
+        for note in (*facts["notes"], *facts["skipped"]):
+            say(f"  {note}")
+    for reason in plan.skipped:
+        say(reason)
+
+
+def _say_what_failed(results: Results) -> None:
+    for cell in results.manifest["cells"]:
+        if cell["error"]:
+            say(
+                f"Failed: {cell['dataset']} / {cell['embedder']} + {cell['model']}: {cell['error']}"
+            )
+
+
+def _manifest(sweep: Sweep, seconds: float) -> Config:
+    return {
+        "format_version": FORMAT_VERSION,
+        "command": sweep.command,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seconds": round(seconds, 1),
+        "budget": ", ".join(dict.fromkeys(cell.choices["budget"] for cell in sweep.cells)),
+        "seed": sweep.cells[0].config["seed"],
+        "versions": {"python": platform.python_version(), **{p: version(p) for p in PACKAGES}},
+        "hardware": f"{platform.system()} {platform.machine()}, {cpu_count()} cores",
+        "report": sweep.settings["report"],
+        "experiments": sweep.experiments,
+    }

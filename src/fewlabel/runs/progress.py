@@ -1,0 +1,51 @@
+"""Messages and progress on standard error, for a terminal or a log file."""
+
+import sys
+import time
+from collections.abc import Iterator
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+T = TypeVar("T")
+SECONDS_BETWEEN_LOG_LINES = 15
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def format_duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def track(results: Iterator[T], title: str, total: int) -> Iterator[T]:
+    """Pass the results on, showing how many are done and how long the rest may take."""
+    if not total:
+        return
+    console = Console(stderr=True)
+    columns = TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    started = logged = time.monotonic()
+    with Progress(
+        *columns, TextColumn("{task.description}"), console=console, transient=True,
+        disable=not console.is_terminal,
+    ) as bar:  # fmt: skip
+        row = bar.add_task("", total=total)
+        if not console.is_terminal:
+            say(f"{title}: 0/{total}")
+        for done, result in enumerate(results, start=1):
+            now = time.monotonic()
+            left = f"about {format_duration((now - started) * (total - done) / done)} left"
+            bar.update(row, completed=done, description=left)
+            if (
+                not console.is_terminal
+                and now - logged > SECONDS_BETWEEN_LOG_LINES
+                and done < total
+            ):
+                say(f"{title}: {done}/{total}, {left}")
+                logged = now
+            yield result
+    say(f"{title}: {total}/{total} in {format_duration(time.monotonic() - started)}")

@@ -1,0 +1,252 @@
+"""The units of work. Each reads its parent's cache entry and writes its own, and nothing else."""
+
+import inspect
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from fewlabel.data.dataset import Snapshots
+from fewlabel.errors import FewlabelError
+from fewlabel.evaluation.scoring import score_predictions
+from fewlabel.evaluation.splits import make_splits
+from fewlabel.models import predict_fitted, predict_splits
+from fewlabel.models.predictions import SplitPredictions
+from fewlabel.pipeline import dump_estimator, load_estimator
+from fewlabel.runs.cache import Arrays, Cache, make_key
+from fewlabel.runs.components import Component
+from fewlabel.seeds import derive_seed
+
+HISTORY = "history/"
+
+
+@dataclass(frozen=True, eq=False)
+class FeaturesTask:
+    """Fit features on the pool, and apply them to every row."""
+
+    key: str
+    component: Component
+    seed: int
+    inputs: Snapshots | np.ndarray
+    pool: np.ndarray
+    parent: ClassVar[None] = None
+
+    def run(self, cache: Cache) -> None:
+        features = self.component.build(self.seed).fit(self.inputs[self.pool])
+        notes = features.notes(self.inputs) if hasattr(features, "notes") else []
+        matrix = _pack(features.transform(self.inputs))
+        cache.write(self.key, {**matrix, "notes": np.array(notes, dtype=str)})
+
+
+@dataclass(frozen=True, eq=False)
+class EmbedderTask:
+    """Fit an embedder on one repeat's share of the pool, and keep it.
+
+    It runs as a task only for embedders that several embeddings share. The others are fitted
+    within their `EmbeddingTask`, so that a user's own class is never saved or loaded.
+    """
+
+    key: str
+    parent: str
+    component: Component
+    seed: int
+    train: np.ndarray
+    held_out: np.ndarray
+
+    def fit(self, X: Any, cache: Cache) -> Any:
+        embedder = self.component.build(self.seed)
+        accepted = inspect.signature(embedder.fit).parameters
+        extras: dict[str, Any] = {}
+        if "held_out" in accepted and len(self.held_out):
+            extras["held_out"] = X[self.held_out]
+        if "checkpoint" in accepted:
+            extras["checkpoint"] = cache.checkpoint(self.key)
+        return embedder.fit(X[self.train], **extras)
+
+    def run(self, cache: Cache) -> None:
+        self._keep(self.fit(_unpack(cache.require(self.parent)), cache), cache)
+
+    def stack_key(self) -> tuple[Any, ...]:
+        return self.component.fingerprint, len(self.train), len(self.held_out)
+
+    @staticmethod
+    def run_stacked(tasks: Sequence["EmbedderTask"], cache: Cache) -> None:
+        matrices = {key: _unpack(cache.require(key)) for key in {task.parent for task in tasks}}
+
+        def width(task: EmbedderTask) -> int:
+            return int(matrices[task.parent].shape[1])
+
+        for _, same_width in groupby(sorted(tasks, key=width), width):
+            stack = list(same_width)
+            embedders = [task.component.build(task.seed) for task in stack]
+            checkpoint = cache.checkpoint(make_key("embedders", [task.key for task in stack]))
+            embedders[0].fit_together(
+                embedders,
+                [matrices[task.parent][task.train] for task in stack],
+                [matrices[task.parent][task.held_out] for task in stack]
+                if len(stack[0].held_out)
+                else None,
+                checkpoint=checkpoint,
+            )
+            for task, embedder in zip(stack, embedders, strict=True):
+                task._keep(embedder, cache)
+            checkpoint.unlink(missing_ok=True)
+
+    def _keep(self, embedder: Any, cache: Cache) -> None:
+        cache.write(self.key, {"estimator": np.frombuffer(dump_estimator(embedder), np.uint8)})
+        cache.checkpoint(self.key).unlink(missing_ok=True)
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddingTask:
+    """Embed the rows of one repeat's cohorts."""
+
+    key: str
+    embedder: EmbedderTask
+    rows: np.ndarray
+
+    @property
+    def component(self) -> Component:
+        return self.embedder.component
+
+    @property
+    def parent(self) -> str:
+        return self.embedder.key if self.component.readout else self.embedder.parent
+
+    def run(self, cache: Cache) -> None:
+        features = cache.require(self.embedder.parent)
+        X = _unpack(features)
+        started = time.perf_counter()
+        if self.component.readout:
+            saved = cache.require(self.embedder.key)["estimator"].tobytes()
+            embedder = load_estimator(saved, trust=[self.component.class_name])
+            embedder.set_params(**self.component.readout)
+        else:
+            embedder = self.embedder.fit(X, cache)
+        seconds = getattr(embedder, "fit_seconds_", time.perf_counter() - started)
+        history = {**getattr(embedder, "history_", {}), "fit_seconds": [seconds]}
+        cache.write(
+            self.key,
+            {
+                **_pack(embedder.transform(X[self.rows])),
+                **{HISTORY + name: np.asarray(series, float) for name, series in history.items()},
+                "notes": features["notes"],
+            },
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTask:
+    """Score a model on one repeat's splits of one cohort, at one training size.
+
+    Attributes
+    ----------
+    seed : the study's
+    rows : (n,) the cohort's rows in the dataset
+    positions : (n,) where they stand in the parent's embedding
+    """
+
+    key: str
+    parent: str
+    component: Component
+    seed: int
+    cohort: str
+    repeat: int
+    train_size: int
+    n_splits: int
+    rows: np.ndarray
+    positions: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray | None
+
+    def splits(self) -> np.ndarray:
+        """(S, n) bool, the training rows."""
+        return make_splits(
+            self.y,
+            self.train_size,
+            self.n_splits,
+            seed=self.seed,
+            cohort=self.cohort,
+            repeat=self.repeat,
+            groups=self.groups,
+        )
+
+    def run(self, cache: Cache) -> None:
+        model = self.component.build(derive_seed(self.seed, "model", self.repeat))
+        train = self.splits()
+        self._keep(predict_splits(model, self._embedding(cache), self.y, train), train, cache)
+
+    def stack_key(self) -> tuple[Any, ...]:
+        return self.component.fingerprint, self.train_size
+
+    @staticmethod
+    def run_stacked(tasks: Sequence["ScoreTask"], cache: Cache) -> None:
+        inputs = {task: task._embedding(cache) for task in tasks}
+        splits = {task: task.splits() for task in tasks}
+        members = [(task, split) for task in tasks for split in range(task.n_splits)]
+
+        def shape(member: tuple[ScoreTask, int]) -> tuple[int, int]:
+            task, split = member
+            return int(splits[task][split].sum()), inputs[task].shape[1]
+
+        models, seconds = {}, {}
+        for _, same_shape in groupby(sorted(members, key=shape), shape):
+            stack = list(same_shape)
+            for task, split in stack:
+                seed = derive_seed(task.seed, "model", task.repeat, split)
+                models[task, split] = task.component.build(seed)
+            first = models[stack[0]]
+            if hasattr(first, "preload"):
+                first.preload()
+            started = time.perf_counter()
+            first.fit_together(
+                [models[member] for member in stack],
+                [inputs[task][splits[task][split]] for task, split in stack],
+                [task.y[splits[task][split]] for task, split in stack],
+            )
+            seconds.update(dict.fromkeys(stack, (time.perf_counter() - started) / len(stack)))
+        for task in tasks:
+            own = [(task, split) for split in range(task.n_splits)]
+            predictions = predict_fitted(
+                [models[member] for member in own],
+                [inputs[task]] * len(own),
+                np.array([seconds[member] for member in own]),
+            )
+            task._keep(predictions, splits[task], cache)
+
+    def _embedding(self, cache: Cache) -> Any:
+        return _unpack(cache.require(self.parent))[self.positions]
+
+    def _keep(self, predictions: SplitPredictions, train: np.ndarray, cache: Cache) -> None:
+        if np.isnan(predictions.score[~train]).any():
+            raise FewlabelError(
+                f"The model gave NaN scores on cohort '{self.cohort}' in repeat {self.repeat}. "
+                "Check its settings, and the data with `fewlabel inspect`."
+            )
+        cache.write(self.key, asdict(score_predictions(predictions, self.y, train)))
+
+
+Task = FeaturesTask | EmbedderTask | EmbeddingTask | ScoreTask
+
+
+def _pack(matrix: Any) -> Arrays:
+    if not sparse.issparse(matrix):
+        return {"matrix": np.asarray(matrix, dtype=float)}
+    rows = sparse.csr_array(matrix)
+    return {
+        "data": rows.data,
+        "indices": rows.indices,
+        "indptr": rows.indptr,
+        "shape": np.array(rows.shape),
+    }
+
+
+def _unpack(entry: Arrays) -> Any:
+    if "matrix" in entry:
+        return entry["matrix"]
+    parts = entry["data"], entry["indices"], entry["indptr"]
+    return sparse.csr_array(parts, shape=tuple(entry["shape"]))

@@ -1,0 +1,238 @@
+"""A sweep in MLflow: one parent run, one child per cell, and statuses that are true."""
+
+import os
+import re
+import socket
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from fewlabel.evaluation.results import FORMAT_VERSION, METHOD, Results
+from fewlabel.report import Report
+from fewlabel.runs.cache import digest
+from fewlabel.runs.cells import Config, Sweep, flatten
+from fewlabel.runs.plan import Plan, PlannedCell
+from fewlabel.runs.progress import say
+from fewlabel.runs.store import open_experiment, shown, tracking_uri
+from fewlabel.spreadsheet import write_csv
+
+PARENT = "parent"
+# rows.csv stays out: it names children, and a tracking server is often shared.
+PARENT_FILES = ("report.html", "summary.csv", "comparisons.csv", "manifest.json")
+MOST_CHILD_FIGURES = 6
+LONGEST_PARAMETER = 6000
+Point = tuple[str, float, int]
+
+
+class Tracker:
+    """Records a sweep. When the store fails it says so once, and the sweep goes on without it.
+
+    The same cells in the same output folder are the same sweep, so running a command again
+    completes its runs and adds none.
+    """
+
+    def __init__(self, sweep: Sweep, plan: Plan, output: Path) -> None:
+        self.sweep, self.plan, self.output = sweep, plan, output
+        self.uri = tracking_uri()
+        self.working: bool = sweep.settings["mlflow"]["enabled"]
+        self._client: Any = None
+        self._open: dict[str, str] = {}  # The id of each unfinished run, by cell key or PARENT.
+
+    def start(self) -> None:
+        if not self.working:
+            return
+        with self._guarded():
+            name = self.sweep.settings["mlflow"]["experiment"]
+            self._client, self._experiment = open_experiment(self.uri, name)
+            self._close_abandoned_runs()
+            sweep = digest(str(self.output), sorted(cell.key for cell in self.plan.cells))
+            runs = {
+                run.data.tags["fewlabel.cell"]: run
+                for run in self._search(f"tags.`fewlabel.sweep` = '{sweep}'")
+            }
+            done = {key for key, run in runs.items() if run.info.status == "FINISHED"}
+            cells = [cell for cell in self.plan.cells if cell.key not in done]
+            if PARENT in done and not cells:
+                return
+            tags = {"fewlabel.sweep": sweep, "fewlabel.output": str(self.output)}
+            about = {"command": self.sweep.command, "cells": len(self.plan.cells)}
+            self._begin(PARENT, runs.get(PARENT), self.sweep.name, tags, about)
+            for cell in cells:
+                own = {**tags, "mlflow.parentRunId": self._open[PARENT]}
+                self._begin(cell.key, runs.get(cell.key), self._name(cell), own, _parameters(cell))
+
+    def finish(self, results: Results, report: Report) -> None:
+        if not self._open or not self.working:
+            return
+        errors = {cell["key"]: cell["error"] for cell in results.manifest["cells"]}
+        with self._guarded():
+            for cell in self.plan.cells:
+                if cell.key not in self._open:
+                    continue
+                if errors[cell.key]:
+                    self._client.set_tag(self._open[cell.key], "error", errors[cell.key])
+                else:
+                    self._log_cell(cell, results, report)
+                self._end(cell.key, "FAILED" if errors[cell.key] else "FINISHED")
+            parent = self._open[PARENT]
+            self._client.set_tag(parent, "mlflow.note.content", _as_text(report.headlines))
+            for name in PARENT_FILES:
+                self._client.log_artifact(parent, self.output / name)
+            for figure in report.figures:
+                self._client.log_artifact(parent, figure, "figures")
+            self._end(PARENT, "FAILED" if any(errors.values()) else "FINISHED")
+
+    def stop(self, status: str) -> None:
+        """Give every unfinished run this status."""
+        with self._guarded():
+            for key in list(self._open):
+                self._end(key, status)
+
+    def _log_cell(self, cell: PlannedCell, results: Results, report: Report) -> None:
+        from mlflow.entities import Metric
+
+        run, now = self._open[cell.key], int(time.time() * 1000)
+        points = [
+            *_summary_points(_rows_of(report.summary, cell)),
+            *_training_points(_rows_of(results.training, cell)),
+        ]
+        metrics = [
+            Metric(key, value, now, step) for key, value, step in points if np.isfinite(value)
+        ]
+        self._client.log_batch(run, metrics=metrics)
+        with tempfile.TemporaryDirectory() as folder:
+            write_csv(_rows_of(results.scores, cell), Path(folder) / "scores.csv")
+            self._client.log_artifacts(run, folder)
+        for figure in report.figures_by_dataset.get(cell.labels["dataset"], [])[
+            :MOST_CHILD_FIGURES
+        ]:
+            self._client.log_artifact(run, figure, "figures")
+
+    def _begin(self, key: str, run: Any, name: str, tags: Config, parameters: Config) -> None:
+        from mlflow.entities import Param, RunTag
+
+        tags = {
+            **tags,
+            "fewlabel.cell": key,
+            "fewlabel.format_version": str(FORMAT_VERSION),
+            "fewlabel.host": socket.gethostname(),
+            "fewlabel.process": str(os.getpid()),
+        }
+        run = run or self._client.create_run(self._experiment, run_name=name, tags=tags)
+        self._open[key] = run.info.run_id
+        self._client.update_run(run.info.run_id, status="RUNNING")
+        if "error" in run.data.tags:
+            self._client.delete_tag(run.info.run_id, "error")
+        self._client.log_batch(
+            run.info.run_id,
+            tags=[
+                RunTag(tag, value) for tag, value in tags.items() if run.data.tags.get(tag) != value
+            ],
+            params=[
+                Param(key, str(value)[:LONGEST_PARAMETER])
+                for key, value in {_key(key): value for key, value in parameters.items()}.items()
+                if key not in run.data.params
+            ],
+        )
+
+    def _end(self, key: str, status: str) -> None:
+        self._client.set_terminated(self._open[key], status)
+        del self._open[key]
+
+    def _close_abandoned_runs(self) -> None:
+        """SIGKILL leaves runs RUNNING. Those of this machine can be told from live ones."""
+        for run in self._search("attributes.status = 'RUNNING'"):
+            tags = run.data.tags
+            if tags.get("fewlabel.host") == socket.gethostname() and not psutil.pid_exists(
+                int(tags["fewlabel.process"])
+            ):
+                self._client.set_terminated(run.info.run_id, "KILLED")
+
+    def _search(self, condition: str) -> Iterator[Any]:
+        token = None
+        while True:
+            page = self._client.search_runs([self._experiment], condition, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
+
+    def _name(self, cell: PlannedCell) -> str:
+        """The embedder and model, after whatever else differs within the sweep."""
+        varying = [
+            cell.labels[group]
+            for group in ("dataset", "features")
+            if len({other.labels[group] for other in self.plan.cells}) > 1
+        ]
+        name = " / ".join([*varying, f"{cell.labels['embedder']} + {cell.labels['model']}"])
+        return f"{name} by size" if "sizes" in cell.cell.config["protocol"] else name
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self.working:
+                reason = str(error).strip().splitlines()[0][:300].replace(self.uri, shown(self.uri))
+                say(
+                    f"Warning: cannot record this sweep in MLflow at {shown(self.uri)}: {reason}\n"
+                    "The results are not affected. Run the command again to record them."
+                )
+            self.working = False
+
+
+def _parameters(cell: PlannedCell) -> Config:
+    """The labels first: the run table is sorted and filtered by them."""
+    return {
+        **{group: cell.labels[group] for group in ("dataset", *METHOD)},
+        **{group: cell.cell.choices[group] for group in ("protocol", "cohorts", "budget")},
+        "simulated": cell.sample.dataset.simulated,
+        "experiments": ",".join(cell.cell.experiments),
+        **flatten(cell.cell.config),
+    }
+
+
+def _rows_of(table: pd.DataFrame, cell: PlannedCell) -> pd.DataFrame:
+    for column, label in cell.labels.items():
+        if column in table:
+            table = table[table[column] == label]
+    if "cohort" not in table:
+        return table
+    own = [(cohort, size) for cohort, sizes in cell.train_sizes.items() for size in sizes]
+    return table[pd.MultiIndex.from_frame(table[["cohort", "train_size"]]).isin(own)]
+
+
+def _summary_points(summary: pd.DataFrame) -> Iterator[Point]:
+    """Each cohort's means, with the training size as the step, and their mean over the cohorts."""
+    for row in summary.to_dict("records"):
+        name, step = f"{_key(row['cohort']).replace('.', '_')}/{row['metric']}", row["train_size"]
+        yield name, row["mean"], step
+        if row["metric"] in ("auc", "accuracy"):
+            yield f"{name}_low", row["low"], step
+            yield f"{name}_high", row["high"], step
+    largest = summary.sort_values("train_size").groupby(["cohort", "metric"]).tail(1)
+    for metric, mean in largest.groupby("metric")["mean"].mean().items():
+        yield str(metric), mean, 0
+
+
+def _training_points(training: pd.DataFrame) -> Iterator[Point]:
+    """The embedder's curves, as the mean over the repeats."""
+    means = training.groupby(["series", "step"])["value"].mean().reset_index()
+    for series, step, value in means.itertuples(index=False):
+        yield f"embedder/{_key(series)}", value, step
+
+
+def _key(name: str) -> str:
+    """MLflow refuses other characters in a key."""
+    return re.sub(r"[^\w.\- ]", "_", name)[:200]
+
+
+def _as_text(sentences: list[str]) -> str:
+    """A run's description is Markdown, and the sentences hold the user's labels."""
+    return "\n\n".join(re.sub(r"([\\`*_\[\]<>#|~!&])", r"\\\1", text) for text in sentences)[:5000]

@@ -1,0 +1,141 @@
+"""Which tasks are still to do, and doing them stage by stage."""
+
+import errno
+import traceback
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from fewlabel.errors import FewlabelError
+from fewlabel.runs.cache import STAGES, Cache
+from fewlabel.runs.executors import Executor, WorkerDied
+from fewlabel.runs.plan import Plan
+from fewlabel.runs.progress import track
+from fewlabel.runs.tasks import EmbedderTask, EmbeddingTask, FeaturesTask, ScoreTask, Task
+
+STAGE_TITLES = {
+    "features": "Fitting features",
+    "embedders": "Training networks",
+    "embeddings": "Embedding",
+    "scores": "Scoring",
+}
+MOST_TASKS_STACKED = 32
+
+
+@dataclass
+class Outcome:
+    """`errors` says why each failed task failed, by key; `warnings` holds what libraries said."""
+
+    errors: dict[str, str] = field(default_factory=dict)
+    warnings: set[str] = field(default_factory=set)
+
+
+def missing_tasks(plan: Plan, cache: Cache) -> list[Task]:
+    """The tasks without a sound entry, repeat by repeat, so that time left can be estimated."""
+    missing: dict[str, Task] = {}
+    checked: set[str] = set()
+
+    def require(key: str) -> None:
+        if key in checked:
+            return
+        checked.add(key)
+        if not cache.has(key):
+            task = missing[key] = plan.tasks[key]
+            if isinstance(task, EmbeddingTask):
+                require(task.embedder.parent)
+            if task.parent:
+                require(task.parent)
+
+    wanted = [
+        (repeat, embedding.key)
+        for cell in plan.cells
+        for repeat, embedding in enumerate(cell.embeddings)
+    ] + [(score.repeat, score.key) for cell in plan.cells for score in cell.scores]
+    for _, key in sorted(wanted, key=lambda pair: pair[0]):
+        require(key)
+    return list(missing.values())
+
+
+def run_tasks(tasks: Sequence[Task], cache: Cache, executor: Executor, threads: int) -> Outcome:
+    """Run the tasks. One that fails takes only its descendants with it."""
+    outcome = Outcome()
+    for stage in STAGES:
+        ready = []
+        for task in tasks:
+            if not task.key.startswith(f"{stage}/"):
+                continue
+            if task.parent in outcome.errors:
+                outcome.errors[task.key] = outcome.errors[task.parent]
+            else:
+                ready.append(task)
+        jobs = list(make_jobs(ready))
+        finished = executor.map(partial(run_job, cache=cache, threads=threads), jobs)
+        for index, result in track(finished, STAGE_TITLES[stage], len(jobs)):
+            if isinstance(result, WorkerDied):
+                result = Outcome({task.key: result.message for task in jobs[index]})
+            outcome.errors.update(result.errors)
+            outcome.warnings.update(result.warnings)
+    return outcome
+
+
+def make_jobs(tasks: Sequence[Task], stack_on: str = "gpu") -> Iterator[list[Task]]:
+    """One task per job, except on a GPU, which one small network leaves nearly idle."""
+    stacks: dict[Any, list[Task]] = defaultdict(list)
+    for task in tasks:
+        if (
+            isinstance(task, EmbedderTask | ScoreTask)
+            and task.component.accelerator == stack_on
+            and hasattr(task.component.estimator_class, "fit_together")
+        ):
+            stacks[task.stack_key()].append(task)
+        else:
+            yield [task]
+    for stack in stacks.values():
+        for start in range(0, len(stack), MOST_TASKS_STACKED):
+            yield stack[start : start + MOST_TASKS_STACKED]
+
+
+def run_job(job: list[Any], cache: Cache, threads: int) -> Outcome:
+    """What a worker does. It reports a failure and does not raise, so the sweep goes on."""
+    first, outcome = job[0], Outcome()
+    try:
+        if first.component.accelerator:
+            import torch
+
+            torch.set_num_threads(threads)
+        is_long = isinstance(first, FeaturesTask | EmbedderTask)
+        with (
+            cache.lock(first.key) if is_long else nullcontext(),
+            threadpool_limits(threads),
+            warnings.catch_warnings(record=True) as caught,
+        ):
+            # Another command on the same cache may have got here first.
+            to_do = [task for task in job if not cache.has(task.key)]
+            if len(to_do) > 1:
+                first.run_stacked(to_do, cache)
+            elif to_do:
+                to_do[0].run(cache)
+        name = first.component.estimator_class.__name__
+        outcome.warnings = {f"{name}: {str(w.message).strip().splitlines()[0]}" for w in caught}
+    except Exception as error:
+        message = _explain(error, cache)
+        outcome.errors = {task.key: message for task in job if not cache.has(task.key)}
+    return outcome
+
+
+def _explain(error: Exception, cache: Cache) -> str:
+    if isinstance(error, FewlabelError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"Cannot write to {cache.folder}: {error.strerror}. Free some space or set cache_dir, "
+            "and run the command again."
+        )
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} (in {frame.name}, {frame.filename}:{frame.lineno})"
