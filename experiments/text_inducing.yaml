@@ -1,0 +1,10 @@
+title: "The deep GP by number of inducing points (Figure 3)"
+paper: text
+grids:
+  - - dataset=education_text
+    - protocol=sizes
+    - protocol.repeats=${budget.text.repeats}
+    - protocol.splits=${budget.text.splits_per_size}
+    - protocol.sizes=${budget.inducing_sizes}
+    - model=dgp
+    - model.n_inducing=sweep(budget.inducing_grid)

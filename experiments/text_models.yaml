@@ -1,0 +1,11 @@
+# The paper's 1, 2 and 5 are read both as depths (at width 2) and as widths (of one layer).
+title: "Deep, sparse and exact GPs by training size (Figure 2, Table 1)"
+paper: text
+grids:
+  - - dataset=education_text
+    - protocol=sizes
+    - protocol.repeats=${budget.text.repeats}
+    - protocol.splits=${budget.text.splits_per_size}
+    - protocol.sizes=${budget.text.sizes}
+    - model=gpr,sgp,dgp
+    - model.hidden=[2],[2,2],[2,2,2,2,2],[1],[5]

@@ -1,0 +1,196 @@
+"""The facts of a study's answer: which method is best, by how much, and how sure that is."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from fewlabel.evaluation.blocks import Block, Method, read_blocks
+from fewlabel.evaluation.comparisons import against_best
+from fewlabel.evaluation.operating import OperatingPoint, operating_point, sensitivities_at_target
+from fewlabel.evaluation.results import Results
+from fewlabel.evaluation.scales import trials
+from fewlabel.evaluation.summary import level_intervals
+from fewlabel.evaluation.uncertainty import critical_value, p_value
+
+POWER = 0.8
+# A cohort is too small if it would probably miss a difference of this size in AUC or accuracy.
+WORTH_FINDING = 0.05
+# Texts are ranked by accuracy, as in their paper, until the majority class makes that misleading.
+BALANCED_UP_TO = 0.6
+BOOTSTRAP_DRAWS = 2000
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The answer for one dataset and cohort. A number that cannot be had is NaN.
+
+    Attributes
+    ----------
+    train_size, train_fraction : the size that the most methods ran at; among those the best
+        measured, then the largest
+    metric : `auc`, or `accuracy` for a balanced cohort of texts
+    n_methods : how many were compared
+    best, mean, low, high, n_splits : the leader and its row of the summary
+    runner_up : None if only one method ran
+    margin, margin_low, margin_high : the lead over the runner-up on their shared splits
+    p : of that lead, with Holm's correction over the comparisons with the leader
+    significant : the leader is ahead of every other method by more than noise
+    tied, beaten : the other methods that cannot and can be told from the leader, best first
+    uneven_splits : some methods ran on fewer splits, so the ranking may differ from the means'
+    detectable : the smallest difference from a typical rival that is found four times in five
+    too_small : some method is tied with the leader, and `detectable` is above 0.05
+    auc, p_chance, beats_chance : the leader's AUC, tested against 0.5 with Bonferroni's
+        correction for having been picked
+    optimism, corrected : how much being picked flatters `mean`, and `mean` without that
+    operating : chance levels, and the leader's figures as a screen
+    """
+
+    dataset: str
+    cohort: str
+    simulated: bool
+    n_positive: int
+    n_negative: int
+    drawn: bool
+    train_size: int
+    train_fraction: float
+    metric: str
+    n_methods: int
+    best: Method
+    mean: float
+    low: float
+    high: float
+    n_splits: int
+    runner_up: Method | None
+    margin: float
+    margin_low: float
+    margin_high: float
+    p: float
+    significant: bool
+    tied: tuple[Method, ...]
+    beaten: tuple[Method, ...]
+    uneven_splits: bool
+    detectable: float
+    too_small: bool
+    auc: float
+    p_chance: float
+    beats_chance: bool
+    optimism: float
+    corrected: float
+    operating: OperatingPoint
+
+
+def findings(results: Results) -> list[Finding]:
+    """One finding per dataset and cohort."""
+    at_target = sensitivities_at_target(results)
+    found = []
+    for _, sizes in groupby(read_blocks(results), lambda block: (block.dataset, block.cohort)):
+        block = max(sizes, key=lambda b: (len(b.methods), b.values[0].size, b.train_size))
+        found.append(_finding(block, results, at_target))
+    return found
+
+
+def _finding(block: Block, results: Results, at_target: dict[tuple, float]) -> Finding:
+    alpha = results.manifest["report"]["alpha"]
+    about = results.manifest["datasets"][block.dataset]
+    by_accuracy = about["study"] == "text" and block.chance["accuracy"] <= BALANCED_UP_TO
+    name = "accuracy" if by_accuracy else "auc"
+    metric = block.metrics.index(name)
+    best, *others = np.argsort(-block.standing[metric], kind="stable").tolist()
+
+    paired = block.differences
+    adjusted = against_best(block, p_value(paired.mean, paired.se, paired.df))
+    lead = block.as_matrix(paired.mean[metric], antisymmetric=True)[best, others]
+    sd, se, df, p = (
+        block.as_matrix(by_pair[metric])[best, others]
+        for by_pair in (paired.sd, paired.se, paired.df, adjusted)
+    )
+    critical = critical_value(df, alpha)
+    beaten = (p < alpha) & (lead > 0)
+    # A method that scores as the leader does in every split says nothing about the cohort's size.
+    detectable = ((critical + stdtrit(df, POWER)) * se)[(sd > 0) & (se > 0)]
+    smallest = float(np.median(detectable)) if len(detectable) else np.nan
+    margin, half, p_margin = (
+        float(by_rival[0]) if others else np.nan for by_rival in (lead, critical * se, p)
+    )
+
+    mean = float(block.levels.mean[metric, best])
+    low, high = level_intervals(block, alpha)
+    auc, p_chance = _against_chance(block, best)
+    optimism = selection_optimism(block.standing[metric], block.as_matrix(paired.se[metric] ** 2))
+    return Finding(
+        dataset=block.dataset,
+        cohort=block.cohort,
+        simulated=about["simulated"],
+        n_positive=block.design.n_positive,
+        n_negative=block.design.n_negative,
+        drawn=block.design.source is not None,
+        train_size=block.train_size,
+        train_fraction=block.design.train_fraction,
+        metric=name,
+        n_methods=len(block.methods),
+        best=block.methods[best],
+        mean=mean,
+        low=float(low[metric, best]),
+        high=float(high[metric, best]),
+        n_splits=int(block.levels.n[metric, best]),
+        runner_up=block.methods[others[0]] if others else None,
+        margin=margin,
+        margin_low=float(np.maximum(margin - half, -1)),
+        margin_high=float(np.minimum(margin + half, 1)),
+        p=p_margin,
+        significant=bool(others and beaten.all()),
+        tied=tuple(block.methods[i] for i, lost in zip(others, beaten, strict=True) if not lost),
+        beaten=tuple(block.methods[i] for i, lost in zip(others, beaten, strict=True) if lost),
+        uneven_splits=bool(np.ptp(block.levels.n[metric]) > 0),
+        detectable=smallest,
+        too_small=bool(not beaten.all() and smallest > WORTH_FINDING),
+        auc=auc,
+        p_chance=p_chance,
+        beats_chance=p_chance < alpha,
+        optimism=optimism,
+        corrected=mean - optimism,
+        operating=operating_point(block, best, at_target, results.manifest),
+    )
+
+
+def _against_chance(block: Block, best: int) -> tuple[float, float]:
+    """The leader's AUC, and the chance that the best of as many useless methods reaches it."""
+    at = block.metrics.index("auc"), best
+    levels, design = block.levels, block.design
+    # Splits agree closely when a few positives happen to rank high, but chance is no less noisy.
+    se = np.maximum(levels.se[at], np.sqrt(0.25 * design.source_share / trials("auc", design)))
+    one_sided = stdtr(levels.df[at], (0.5 - levels.mean[at]) / se)
+    return float(levels.mean[at]), float(np.minimum(one_sided * len(block.methods), 1))
+
+
+def selection_optimism(means: np.ndarray, pair_variance: np.ndarray) -> float:
+    """How far the highest of some noisy means is expected to lie above its own true value.
+
+    A parametric bootstrap: add noise like the study's to plausible true means, pick the winner,
+    and average the noise that it had.
+
+    Parameters
+    ----------
+    means : (methods,)
+    pair_variance : (methods, methods), the squared standard error of each difference
+    """
+    count = len(means)
+    if count == 1:
+        return 0.0
+    if not (np.isfinite(pair_variance).all() and np.isfinite(means).all()):
+        return np.nan
+    # Noise that all methods share picks no winner. The rest follows from the differences alone.
+    centring = np.eye(count) - 1 / count
+    variances, axes = np.linalg.eigh(-0.5 * centring @ pair_variance @ centring)
+    variances = np.maximum(variances, 0)
+    root = (axes * np.sqrt(variances)) @ axes.T
+    noise = np.random.default_rng(0).standard_normal((BOOTSTRAP_DRAWS // 2, count)) @ root
+    noise = np.concatenate([noise, -noise])
+
+    # The observed means lie further apart than the true ones, by the noise.
+    deviations = means - means.mean()
+    real_share = 1 - variances.sum() / max(deviations @ deviations, 1e-300)
+    winners = (np.sqrt(max(real_share, 0)) * deviations + noise).argmax(1)
+    return max(float(noise[np.arange(len(noise)), winners].mean()), 0.0)
