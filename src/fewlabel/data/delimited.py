@@ -15,6 +15,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from fewlabel.data.headers import count_expected, find_header, unique_names
+from fewlabel.data.limits import check_file_size
 from fewlabel.errors import FewlabelError
 
 SEPARATORS = "\t;,|"
@@ -32,6 +33,7 @@ class Layout:
     names: list[str]
     rows_above: int
     lines_above: int
+    row_bytes: float
     fit: tuple[float, ...]
 
     def split(self, lines: TextIO, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
@@ -70,7 +72,8 @@ def _try_separator(
     # A wrong separator can split the rows evenly (decimal commas), but not the header above them.
     fit = (matches, regular > 0.5, -at, regular)
     lines_above = line_numbers[at] if header else 0
-    return Layout(separator, quoted, unique_names(names), at + 1, lines_above, fit)
+    row_bytes = len(head.encode()) / (max(head.count("\n"), head.count("\r")) + 1)
+    return Layout(separator, quoted, unique_names(names), at + 1, lines_above, row_bytes, fit)
 
 
 def find_layout(
@@ -89,6 +92,9 @@ def read_delimited(
     path: Path, encoding: str, layout: Layout, names: list[str], n_rows: int | None
 ) -> tuple[pa.Table, np.ndarray]:
     """The named columns as text, and each row's number as a spreadsheet would show it."""
+    if n_rows is None:
+        # Half the estimate, as later rows may be longer. For a packed file it is far too low.
+        check_file_size(path, int(path.stat().st_size / layout.row_bytes / 2))
     first = layout.rows_above + 1
     ragged: dict[int, str] = {}
 
@@ -99,11 +105,13 @@ def read_delimited(
     # An unclosed quote in the last column swallows the rest of the file without any error.
     last = layout.names[-1]
     schema = pa.schema([(name, pa.large_string()) for name in dict.fromkeys([*names, last])])
-    batches, n_read, last_cell = [], 0, ""
+    batches, n_read, n_bytes, last_cell = [], 0, 0, ""
     try:
         for batch in _batches(path, encoding, layout, schema, set_aside):
             batches.append(batch.select(names))
             n_read += len(batch)
+            n_bytes += batches[-1].nbytes
+            check_file_size(path, n_read, n_bytes)
             last_cell = batch[last][-1].as_py() if len(batch) else last_cell
             if n_rows is not None and n_read >= n_rows:
                 break

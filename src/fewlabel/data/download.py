@@ -38,7 +38,10 @@ def fetch(name: str, url: str, sha256: str) -> Path:
             )
         return path
 
-    by_hand = f"Download {url} yourself and save it as {path}, or set {FOLDER_VARIABLE} to a folder that holds it."
+    by_hand = (
+        f"Download {url} yourself and save it as {path}, "
+        f"or set {FOLDER_VARIABLE} to a folder that holds it."
+    )
     logger = pooch.get_logger()
     level = logger.level
     logger.setLevel(logging.WARNING)

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from fewlabel.data.delimited import HEAD_ROWS, SEPARATORS, find_layout, open_text, read_delimited
 from fewlabel.data.headers import count_expected, find_header, matching_names, unique_names
+from fewlabel.data.limits import check_file_size
 from fewlabel.errors import FewlabelError, suggest
 
 TEXT = pd.StringDtype("pyarrow")
@@ -151,6 +152,8 @@ def get_column(frame: pd.DataFrame, name: str, key: str) -> pd.Series:
 
 def locate(cells: pd.Series, position: int | np.integer) -> str:
     """Where a column's cell stands, for a message: the file, the row's number and the column."""
+    if cells.attrs["path"] is None:
+        return str(cells.name)  # A setting's value, which the name gives the key of.
     return f"{cells.attrs['path']}, row {cells.index[position]}, column '{cells.name}'"
 
 
@@ -236,6 +239,8 @@ def _read_parquet(path: Path, choose: Choose, n_rows: int | None) -> Cells:
         stored = dict(
             zip(unique_names(file.schema_arrow.names), file.schema_arrow.names, strict=True)
         )
+        if n_rows is None:
+            check_file_size(path, file.metadata.num_rows)
         names = choose(list(stored))
         tables = [_text_table({name: [] for name in names})]
         for batch in file.iter_batches(
@@ -269,6 +274,7 @@ def _read_json_lines(path: Path, encoding: str, choose: Choose, n_rows: int | No
     with open_text(path, encoding) as file:
         lines = islice(enumerate(file, start=1), n_rows)
         while records := [parse(*line) for line in islice(lines, ROWS_PER_BATCH)]:
+            check_file_size(path, len(tables) * ROWS_PER_BATCH + len(records))
             names = choose(list(dict.fromkeys(chain.from_iterable(records))))
             tables.append(_text_table({n: [_as_text(r.get(n)) for r in records] for n in names}))
     if not tables:

@@ -1,41 +1,30 @@
 """Labels, cohorts and groups, from the data's own columns or from a second file."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from fewlabel.data.cells import BLANKS, categories, label_key
 from fewlabel.data.dataset import UNLABELED
 from fewlabel.data.files import get_column, has_column, locate, read_frame
-from fewlabel.data.headers import fold
 from fewlabel.data.options import Names, as_list
+from fewlabel.data.remarks import MOST_EXAMPLES, Remarks, examples
 from fewlabel.errors import FewlabelError, suggest
 
 DEFAULT_COHORT = "labelled"
-# "None" is not among them: it is a common diagnosis.
-BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."})
-MOST_EXAMPLES = 5
-
-_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
 
 
 @dataclass
-class Labelling:
-    """The fields of a `Dataset` that come from labels. The warnings are also among the notes."""
+class Labelling(Remarks):
+    """The fields of a `Dataset` that come from labels."""
 
     labels: np.ndarray
     classes: tuple[str, ...]
     cohorts: np.ndarray
     groups: np.ndarray | None = None
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def warn(self, sentence: str) -> None:
-        self.notes.append(sentence)
-        self.warnings.append(sentence)
 
 
 @dataclass(frozen=True)
@@ -44,16 +33,6 @@ class _Source:
 
     frame: pd.DataFrame
     owners: np.ndarray
-
-
-def label_key(text: str) -> str:
-    """What labels are compared by. A column of 0 and 1 with gaps is often saved as 0.0 and 1.0."""
-    return _WHOLE_NUMBER.sub(r"\1", fold(text))
-
-
-def examples(names: list[str]) -> str:
-    """The first few of a list, for a message."""
-    return ", ".join(names[:MOST_EXAMPLES]) + (", ..." if len(names) > MOST_EXAMPLES else "")
 
 
 def no_labels(n_rows: int) -> Labelling:
@@ -103,7 +82,7 @@ def read_labels(
         expect = [labels_id or id_column, label, cohort, group]
         second = read_frame(labels, encoding=encoding, expect=expect, key="dataset.labels")
         get_column(second, label, "dataset.label")
-        id_cells = _id_cells(second, labels_id, id_column)
+        id_cells = id_cells_of(second, labels_id, id_column)
         sources.append(_Source(second, _match_ids(id_cells, ids, result, noun)))
     if frame is not None:
         sources.append(_Source(frame, np.arange(len(frame)) if owners is None else owners))
@@ -111,7 +90,7 @@ def read_labels(
     def per_id(column: str, key: str, keep: frozenset[str] = frozenset()) -> np.ndarray:
         source = next((s for s in sources if has_column(s.frame, column)), sources[0])
         cells = get_column(source.frame, column, f"dataset.{key}")
-        return _one_value_each(cells, source.owners, ids, BLANKS - keep, f"{key}s", noun)
+        return one_value_each(cells, source.owners, ids, BLANKS - keep, f"{key}s", noun)
 
     wanted = {"positive": as_list(positive), "negative": as_list(negative)}
     named = frozenset(label_key(value) for values in wanted.values() for value in values)
@@ -123,7 +102,8 @@ def read_labels(
     return result
 
 
-def _id_cells(frame: pd.DataFrame, labels_id: str | None, id_column: str | None) -> pd.Series:
+def id_cells_of(frame: pd.DataFrame, labels_id: str | None, id_column: str | None) -> pd.Series:
+    """The ids in a file of labels: `labels_id`, else the data's id column, else the first."""
     if labels_id is None and id_column is not None and has_column(frame, id_column):
         labels_id = id_column
     return get_column(frame, labels_id or frame.columns[0], "dataset.labels_id")
@@ -155,7 +135,7 @@ def _match_ids(cells: pd.Series, ids: np.ndarray, result: Labelling, noun: str) 
     return owners
 
 
-def _one_value_each(
+def one_value_each(
     cells: pd.Series,
     owners: np.ndarray,
     ids: np.ndarray,
@@ -164,11 +144,7 @@ def _one_value_each(
     noun: str,
 ) -> np.ndarray:
     """Each id's one value in a column, in the value's first spelling, or "" where it has none."""
-    codes, spellings = pd.factorize(cells)
-    keys = [label_key(text) for text in spellings]
-    first: dict[str, int] = {}
-    merged = [-1 if key in blanks else first.setdefault(key, i) for i, key in enumerate(keys)]
-    codes = np.array(merged, dtype=np.int32)[codes]
+    codes, spellings = categories(cells, blanks)
     given = np.flatnonzero((codes >= 0) & (owners >= 0))
     chosen = np.full(len(ids), -1, dtype=np.int32)
     chosen[owners[given]] = codes[given]
@@ -230,11 +206,8 @@ def _classify(
         no if wanted["negative"] or len(members["negative"]) == 1 else f"not {yes}",
         yes,
     )
-    other = (
-        f" {sum(map(counts.__getitem__, rest)):,} with other values {tally(rest)} count as unlabeled too."
-        if rest
-        else ""
-    )
+    n_other = sum(counts[value] for value in rest)
+    other = f" {n_other:,} with other values {tally(rest)} are unlabeled too." if rest else ""
     result.notes.append(
         f"Labels: {np.sum(result.labels == 1):,} positive {tally(members['positive'])}, "
         f"{np.sum(result.labels == 0):,} negative {tally(members['negative'])}, "

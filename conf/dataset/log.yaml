@@ -1,0 +1,37 @@
+# @package _global_
+# Your own log with one row per attempt.
+study: students
+dataset:
+  _target_: fewlabel.data.read_log
+  path: ???
+  name: null # By default the file's name.
+  student: ??? # The column of ids.
+  values: ??? # The columns measured at each attempt, such as [seconds, correct].
+  steps: ??? # Attempts used per task.
+  skip: 0 # Attempts to pass over at the start of each task.
+  task: null # The column of tasks. Without one, all of a student's attempts are one task.
+  tasks: null # Which tasks to use. By default all.
+  task_separator: null # Stands between the tasks of a row that counts for several.
+  order: null # A column of numbers or dates. By default the file's order.
+  attempt: null # A column whose value is the same in the rows that are one attempt.
+  item: null # The column of questions, within which each value is standardised.
+  transform: none # none, log or log1p, or a list with one for each of the values.
+  cutoff: null # Use only rows before this date, or before each student's date in this column.
+  time: null # The column that is compared with the cut-off. By default the order.
+  where: null # Rows to keep, such as ["Outcome != STUDY", "Unit == 2|3", "Seconds < 600"].
+  outcomes: null # Numbers for words, such as [CORRECT=1, INCORRECT=0, SKIPPED=NA].
+  label: null # The column of labels. Blank and NA are unlabeled.
+  positive: null # Its value or values for the positive class.
+  negative: null # By default every other value. If given, the other values are unlabeled.
+  cohort: null # A column that splits the labelled students into studies of their own.
+  group: null # A column, such as the school, whose students stay on one side of each split.
+  labels: null # A second file that holds the label, cohort or group.
+  labels_id: null # Its column of ids. By default the one named as in this file, else the first.
+  unlabeled: null # A second file like this one, of students for the pool.
+  decimal: null # point or comma, where the numbers leave it open.
+  dates: null # dmy, mdy or ymd, where the dates leave it open.
+  encoding: utf-8
+  missing: impute # impute, drop (keep complete students only) or mask (for the VAEs).
+  prevalence: null # The share of positives in the population, where it is known.
+  remove_cells: 0.0 # Blank this share of the values at random, to study missing data.
+  seed: 0 # Of remove_cells.

@@ -1,0 +1,28 @@
+# @package _global_
+# Your own file with one row per student.
+study: students
+dataset:
+  _target_: fewlabel.data.read_table
+  path: ???
+  name: null # By default the file's name.
+  id: null # The column of ids. By default students are numbered from 1.
+  columns: null # A regular expression or a list. By default those that no other key names.
+  steps: null # The columns are this many steps in time, all of step 1 first.
+  transform: none # none, log or log1p, or a list with one for each column.
+  where: null # Rows to keep, such as ["Outcome != STUDY", "Unit == 2|3", "Seconds < 600"].
+  outcomes: null # Numbers for words, such as [CORRECT=1, INCORRECT=0, SKIPPED=NA].
+  label: null # The column of labels. Blank and NA are unlabeled.
+  positive: null # Its value or values for the positive class.
+  negative: null # By default every other value. If given, the other values are unlabeled.
+  cohort: null # A column that splits the labelled students into studies of their own.
+  group: null # A column, such as the school, whose students stay on one side of each split.
+  labels: null # A second file that holds the label, cohort or group.
+  labels_id: null # Its column of ids. By default the one named as in this file, else the first.
+  unlabeled: null # A second file like this one, of students for the pool.
+  decimal: null # point or comma, where the numbers leave it open.
+  dates: null # dmy, mdy or ymd, where the dates leave it open.
+  encoding: utf-8
+  missing: impute # impute, drop (keep complete students only) or mask (for the VAEs).
+  prevalence: null # The share of positives in the population, where it is known.
+  remove_cells: 0.0 # Blank this share of the values at random, to study missing data.
+  seed: 0 # Of remove_cells.

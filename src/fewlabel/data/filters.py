@@ -1,0 +1,94 @@
+"""Row filters such as "Outcome != STUDY". They are matched as text and never run as code."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fewlabel.data.cells import BLANKS, categories, label_key
+from fewlabel.data.dates import holds_numbers, one_cell, parse_order
+from fewlabel.data.files import get_column
+from fewlabel.data.remarks import Remarks
+from fewlabel.errors import FewlabelError, suggest
+
+COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+
+_FILTER = re.compile(r"\s*(.+?)\s*(==|!=|<=|>=|=|<|>)\s*(.*?)\s*")
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A condition that a row must meet to be kept."""
+
+    text: str
+    column: str
+    operator: str
+    value: str
+
+
+def parse_filter(text: str) -> Filter:
+    """Split COLUMN OPERATOR VALUE, or say how a filter is written."""
+    found = _FILTER.fullmatch(text)
+    if not found or not found[3] or re.search(r"[=!<>]=|^[<>=]|\s(and|or|&&?)\s.*[=<>]", found[3]):
+        raise FewlabelError(
+            f"dataset.where: '{text}' is not a filter. Write COLUMN, then one of == != < <= > >=, "
+            "then a value: 'Outcome != STUDY', 'Unit == 2|3' (either) or 'Skill != NA' (not "
+            "blank). List several filters to ask for all of them."
+        )
+    return Filter(text, found[1].strip("'\"`"), found[2], found[3])
+
+
+def apply_filters(
+    frame: pd.DataFrame,
+    filters: list[Filter],
+    decimal: str | None,
+    dates: str | None,
+    remarks: Remarks,
+) -> np.ndarray:
+    """Which rows meet every filter. The rows that each filter removes are counted."""
+    keep = np.ones(len(frame), dtype=bool)
+    for rule in filters:
+        cells = get_column(frame, rule.column, "dataset.where")
+        before = keep.sum()
+        if rule.operator in COMPARISONS:
+            keep[keep] = compare(cells[keep], rule.operator, rule.value, decimal, dates)
+        else:
+            equal = _equals(cells, rule, remarks)
+            keep &= ~equal if rule.operator == "!=" else equal
+        if not keep.any():
+            raise FewlabelError(
+                f"No row of {frame.attrs['path']} is left after the filter '{rule.text}' "
+                f"(dataset.where). {suggest(rule.value, categories(cells)[1])}"
+            )
+        remarks.notes.append(f"The filter '{rule.text}' left out {before - keep.sum():,} rows.")
+    return keep
+
+
+def compare(
+    cells: pd.Series, operator: str, value: str, decimal: str | None, dates: str | None
+) -> np.ndarray:
+    """Which cells are below or above a number or a date. A blank cell is neither."""
+    bound = one_cell(value.strip("'\""), "dataset.where")
+    check_comparable(cells, bound)
+    return COMPARISONS[operator](
+        parse_order(cells, decimal, dates), parse_order(bound, None, dates)
+    )
+
+
+def check_comparable(cells: pd.Series, bounds: pd.Series) -> None:
+    """Refuse to compare dates with numbers."""
+    if holds_numbers(cells) != holds_numbers(bounds):
+        raise FewlabelError(
+            f"'{bounds.name}' cannot be compared with column '{cells.name}' of "
+            f"{cells.attrs['path']}: both must be numbers, or both dates."
+        )
+
+
+def _equals(cells: pd.Series, rule: Filter, remarks: Remarks) -> np.ndarray:
+    codes, names = categories(cells)
+    wanted = {label_key(value.strip(" '\"")) for value in rule.value.split("|")}
+    named = [label_key(name) in wanted for name in names]
+    if not any(named) and not wanted & BLANKS and rule.operator == "!=":
+        remarks.warn(f"No row has the value in the filter '{rule.text}'. Is it spelled right?")
+    return np.array([*named, bool(wanted & BLANKS)])[codes]

@@ -1,0 +1,203 @@
+"""A file with one row per attempt, such as a tutor's export."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fewlabel.data.attempts import LogLayout, make_snapshots
+from fewlabel.data.cells import distinct
+from fewlabel.data.dataset import Dataset
+from fewlabel.data.dates import one_cell, parse_order
+from fewlabel.data.files import file_stem, get_column, has_column, locate, read_frame
+from fewlabel.data.filters import apply_filters, check_comparable
+from fewlabel.data.headers import matching_names
+from fewlabel.data.labels import id_cells_of, read_labels
+from fewlabel.data.options import Names, as_list
+from fewlabel.data.remarks import Remarks
+from fewlabel.data.students import Students, Study, assemble, count_rows
+from fewlabel.errors import FewlabelError
+
+NO_STUDENT = ("", "NA")
+
+
+def read_log(
+    path: str,
+    *,
+    student: str,
+    values: Names,
+    steps: int,
+    task: str | None = None,
+    tasks: Names | None = None,
+    task_separator: str | None = None,
+    order: str | None = None,
+    attempt: str | None = None,
+    item: str | None = None,
+    skip: int = 0,
+    transform: Names = "none",
+    where: Names | None = None,
+    outcomes: Names | None = None,
+    cutoff: str | None = None,
+    time: str | None = None,
+    label: str | None = None,
+    positive: Names | None = None,
+    negative: Names | None = None,
+    cohort: str | None = None,
+    group: str | None = None,
+    labels: str | None = None,
+    labels_id: str | None = None,
+    unlabeled: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    encoding: str = "utf-8",
+    name: str | None = None,
+    missing: str = "impute",
+    prevalence: float | None = None,
+    remove_cells: float = 0.0,
+    seed: int = 0,
+) -> Dataset:
+    """Make a snapshot of each student's first attempts. docs/data.md explains each setting.
+
+    Step t of a snapshot holds the `values` of the student's t-th attempt at each task. Attempts
+    are numbered after `where`, `cutoff` and `skip`, by `order` and then by their place in the file.
+
+    Parameters
+    ----------
+    task, tasks : the column of tasks, and which to use. Without a column there is one task.
+    attempt : a column whose value is the same in the rows that are one attempt
+    item : the column of questions, within which the features standardise each value
+    cutoff, time : a date or number, or a column with one for each student. Only rows whose `time`
+        (by default `order`) comes before it are used.
+    """
+    study = Study(name or file_stem(path), missing, prevalence, remove_cells, seed)
+    layout = LogLayout(
+        student=student,
+        task=task,
+        tasks=as_list(tasks),
+        task_separator=task_separator,
+        order=order,
+        attempt=attempt,
+        item=item,
+        values=as_list(values),
+        steps=steps,
+        skip=skip,
+        transform=as_list(transform),
+        outcomes=as_list(outcomes),
+        where=as_list(where),
+        decimal=decimal,
+        dates=dates,
+        encoding=encoding,
+    )
+    if label is not None and labels is None and matching_names(label, layout.values):
+        raise FewlabelError(f"dataset.values lists the label, '{label}'. Take it out.")
+    remarks = Remarks()
+    extra = [label, cohort, group, cutoff, time]
+    frame, ids, owners, keep = _read_rows(path, layout, extra, remarks, "dataset.path")
+    labelling = read_labels(
+        ids,
+        frame,
+        owners,
+        label=label,
+        positive=positive,
+        negative=negative,
+        cohort=cohort,
+        group=group,
+        labels=labels,
+        labels_id=labels_id,
+        id_column=student,
+        encoding=encoding,
+    )
+    if cutoff is not None:
+        if (time := time or order) is None:
+            raise FewlabelError("dataset.cutoff needs dataset.time, the log's column of dates.")
+        cells, holders = _find_cutoffs(cutoff, frame, ids, owners, layout, labels, labels_id)
+        times = get_column(frame, time, "dataset.time")
+        keep[keep] = _before_cutoff(times[keep], owners[keep], cells, holders, ids, layout, remarks)
+    snapshots, task_names = make_snapshots(frame, owners, keep, layout, remarks, is_study=True)
+    del frame
+    students = Students(ids, snapshots, notes=remarks.notes, warnings=remarks.warnings)
+    layout = replace(layout, tasks=task_names)
+    pool = None if unlabeled is None else log_students(unlabeled, layout, "dataset.unlabeled")
+    return assemble(students, labelling, study, {"kind": "log", **asdict(layout)}, pool)
+
+
+def log_students(path: str | Path, layout: LogLayout, key: str) -> Students:
+    """Another log's students in the same layout. Columns and tasks are matched by name."""
+    remarks = Remarks()
+    frame, ids, owners, keep = _read_rows(path, layout, [], remarks, key)
+    snapshots, _ = make_snapshots(frame, owners, keep, layout, remarks, is_study=False)
+    return Students(ids, snapshots, notes=remarks.notes, warnings=remarks.warnings)
+
+
+def _read_rows(
+    path: str | Path, layout: LogLayout, extra: list[str | None], remarks: Remarks, key: str
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray]:
+    """The rows, the students' ids, each row's student (or -1), and which rows pass the filters."""
+    expect = [*layout.used_columns, *extra]
+    frame = read_frame(path, encoding=layout.encoding, expect=expect, only_expected=True, key=key)
+    remarks.notes.append(count_rows(frame))
+    cells = get_column(frame, layout.student, "dataset.student")
+    codes, texts = distinct(cells)
+    ids = texts.to_numpy(zero_copy_only=False)
+    named = ~np.isin(ids, NO_STUDENT)
+    if not named.any():
+        raise FewlabelError(f"Column '{cells.name}' of {path} is blank (dataset.student).")
+    owners = np.where(named, named.cumsum() - 1, -1).astype(np.int32)[codes]
+    keep = apply_filters(frame, layout.filters, layout.decimal, layout.dates, remarks)
+    if (nameless := keep & (owners < 0)).any():
+        remarks.warn(
+            f"Left out {nameless.sum():,} rows that name no student "
+            f"(the first: {locate(cells, nameless.argmax())})."
+        )
+    return frame, ids[named], owners, keep & ~nameless
+
+
+def _find_cutoffs(
+    cutoff: str,
+    frame: pd.DataFrame,
+    ids: np.ndarray,
+    owners: np.ndarray,
+    layout: LogLayout,
+    labels: str | None,
+    labels_id: str | None,
+) -> tuple[pd.Series, np.ndarray | None]:
+    """The cells that hold cut-offs, and each cell's student. None: one cut-off for everyone."""
+    cutoff = str(cutoff)
+    source = frame
+    if labels is not None:
+        expect = [labels_id or layout.student, cutoff]
+        source = read_frame(labels, encoding=layout.encoding, expect=expect, key="dataset.labels")
+        if has_column(source, cutoff):
+            listed = id_cells_of(source, labels_id, layout.student).to_numpy(dtype=object)
+            return get_column(source, cutoff, "dataset.cutoff"), pd.Index(ids).get_indexer(listed)
+    if has_column(frame, cutoff):
+        return get_column(frame, cutoff, "dataset.cutoff"), owners
+    if not any(character.isdigit() for character in cutoff):
+        get_column(source, cutoff, "dataset.cutoff")
+    return one_cell(cutoff, "dataset.cutoff"), None
+
+
+def _before_cutoff(
+    times: pd.Series,
+    owners: np.ndarray,
+    cutoffs: pd.Series,
+    holders: np.ndarray | None,
+    ids: np.ndarray,
+    layout: LogLayout,
+    remarks: Remarks,
+) -> np.ndarray:
+    """Which rows come before their student's earliest cut-off. Without one, all do."""
+    check_comparable(times, cutoffs)
+    parsed = parse_order(cutoffs, layout.decimal, layout.dates)
+    ends = np.full(len(ids), parsed[0] if holders is None else np.nan)
+    if holders is not None:
+        np.fmin.at(ends, holders[holders >= 0], parsed[holders >= 0])
+    before = np.isnan(ends)[owners]
+    before |= parse_order(times, layout.decimal, layout.dates) < ends[owners]
+    if not before.any():
+        raise FewlabelError(f"No row of {times.attrs['path']} comes before dataset.cutoff.")
+    remarks.notes.append(
+        f"The cut-offs of {np.sum(~np.isnan(ends)):,} students left out {np.sum(~before):,} rows."
+    )
+    return before

@@ -1,0 +1,57 @@
+"""Reading a file of new students or texts just as a study's own file was read."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from fewlabel.data.attempts import LogLayout
+from fewlabel.data.dataset import Dataset
+from fewlabel.data.files import file_stem
+from fewlabel.data.log import log_students
+from fewlabel.data.options import as_list
+from fewlabel.data.students import Study, assemble
+from fewlabel.data.table import TableLayout, table_students
+from fewlabel.errors import FewlabelError, suggest
+
+# The other settings fix what a snapshot's columns mean, which a fitted model depends on.
+FILE_SETTINGS = (
+    *("id", "student", "task", "order", "attempt", "item"),
+    *("where", "outcomes", "decimal", "dates", "encoding", "missing"),
+)
+KEY = "the file to predict"
+
+
+def read_new(reader: dict[str, Any], path: str | Path, **overrides: Any) -> Dataset:
+    """Read an unlabeled file with the settings in `Dataset.reader`.
+
+    Columns and tasks are matched by name, and the result has the study's columns whatever the
+    file holds. A student's values do not depend on the file's other students.
+
+    Parameters
+    ----------
+    **overrides : settings in which this file differs, such as `encoding`, `id` or `where`
+    """
+    settings = {**reader, **overrides}
+    kind = settings.pop("kind", None)
+    if kind == "corpus":
+        from fewlabel.data.corpus import read_corpus
+
+        return read_corpus(str(path), **settings)
+    if kind not in ("table", "log"):
+        raise FewlabelError(f"There are no settings for reading {path}: unknown reader {kind!r}.")
+    valid = [key for key in FILE_SETTINGS if key in reader]
+    if unknown := [key for key in overrides if key not in valid]:
+        raise FewlabelError(
+            f"dataset.{unknown[0]} cannot be changed for a new file. {suggest(unknown[0], valid)}"
+        )
+    settings |= {key: as_list(settings[key]) for key in ("where", "outcomes")}
+    if kind == "table":
+        students = table_students(path, _layout(TableLayout, settings), KEY)
+    else:
+        students = log_students(path, _layout(LogLayout, settings), KEY)
+    study = Study(file_stem(path), settings["missing"])
+    return assemble(students, None, study, {"kind": kind, **settings})
+
+
+def _layout(layout: type, settings: dict[str, Any]) -> Any:
+    return layout(**{field.name: settings[field.name] for field in fields(layout)})

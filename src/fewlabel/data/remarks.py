@@ -1,0 +1,27 @@
+"""What a reader tells the user about the rules that it applied."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+MOST_EXAMPLES = 5
+
+
+@dataclass(kw_only=True)
+class Remarks:
+    """Sentences with counts. The warnings are those of the notes that may spoil a study."""
+
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, sentence: str) -> None:
+        self.notes.append(sentence)
+        self.warnings.append(sentence)
+
+    def extend(self, other: "Remarks") -> None:
+        self.notes += other.notes
+        self.warnings += other.warnings
+
+
+def examples(names: Sequence[str]) -> str:
+    """The first few of a list, for a message."""
+    return ", ".join(names[:MOST_EXAMPLES]) + (", ..." if len(names) > MOST_EXAMPLES else "")

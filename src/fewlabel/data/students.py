@@ -1,0 +1,169 @@
+"""From the snapshots of one or two files to a dataset: the pool's file, and missing values."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
+from fewlabel.data.labels import Labelling, no_labels
+from fewlabel.data.limits import check_snapshot_size
+from fewlabel.data.options import check_choice, check_count, check_prevalence
+from fewlabel.data.remarks import Remarks, examples
+from fewlabel.errors import FewlabelError
+from fewlabel.seeds import derive_seed
+
+MISSING_RULES = ("impute", "drop", "mask")
+NO_VALUES = "no values"
+INCOMPLETE = "incomplete"
+
+
+@dataclass
+class Students(Remarks):
+    """The students of one file."""
+
+    ids: np.ndarray
+    snapshots: Snapshots
+
+
+@dataclass(frozen=True)
+class Study:
+    """The settings of a student dataset that do not concern its file."""
+
+    name: str
+    missing: str = "impute"
+    prevalence: float | None = None
+    remove_cells: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice(self.missing, MISSING_RULES, "missing")
+        check_prevalence(self.prevalence)
+        check_count(self.seed, 0, "seed")
+        if not (isinstance(self.remove_cells, int | float) and 0 <= self.remove_cells < 1):
+            raise FewlabelError(
+                f"dataset.remove_cells={self.remove_cells} must be a share from 0 to below 1."
+            )
+
+
+def count_rows(frame: pd.DataFrame) -> str:
+    """The note on how many rows a file has."""
+    n_empty = frame.attrs["n_empty"]
+    empty = f", and skipped {n_empty:,} that are empty in the columns used" if n_empty else ""
+    return f"Read {len(frame):,} rows of {Path(frame.attrs['path']).name}{empty}."
+
+
+def assemble(
+    students: Students,
+    labelling: Labelling | None,
+    study: Study,
+    reader: dict[str, Any],
+    pool: Students | None = None,
+) -> Dataset:
+    """Join students, their labels and a file of unlabeled students, and handle missing values."""
+    labelling = labelling or no_labels(len(students.ids))
+    remarks = Remarks()
+    remarks.extend(students)
+    remarks.extend(labelling)
+    if pool is not None:
+        remarks.extend(pool)
+        students, labelling = _add_pool(students, labelling, pool, remarks)
+    snapshots = _remove_cells(students.snapshots, study, remarks)
+
+    gaps = np.isnan(snapshots.values)
+    reasons = {NO_VALUES: gaps.all(axis=1)}
+    incomplete = gaps.any(axis=1) & ~reasons[NO_VALUES]
+    if study.missing == "drop":
+        reasons[INCOMPLETE] = incomplete
+    elif incomplete.any():
+        remarks.notes.append(
+            f"Kept {incomplete.sum():,} students who lack {gaps[incomplete].sum():,} values in all "
+            f"(dataset.missing={study.missing})."
+        )
+    reasons = {reason: rows for reason, rows in reasons.items() if rows.any()}
+    keep = np.ones(len(snapshots), dtype=bool)
+    for reason, rows in reasons.items():
+        keep &= ~rows
+        remarks.notes.append(_dropped_note(reason, rows, students.ids, labelling))
+    _check_something_is_left(keep, labelling, remarks)
+    return Dataset(
+        name=study.name,
+        inputs=snapshots if keep.all() else snapshots[keep],
+        ids=students.ids[keep],
+        labels=labelling.labels[keep],
+        classes=labelling.classes,
+        cohorts=labelling.cohorts[keep],
+        groups=None if labelling.groups is None else labelling.groups[keep],
+        prevalence=study.prevalence,
+        notes=tuple(remarks.notes),
+        reader={**reader, "missing": study.missing},
+        warnings=tuple(remarks.warnings),
+        dropped={reason: labelling.labels[rows] for reason, rows in reasons.items()},
+    )
+
+
+def _add_pool(
+    students: Students, labelling: Labelling, pool: Students, remarks: Remarks
+) -> tuple[Students, Labelling]:
+    known = pd.Index(students.ids).get_indexer(pool.ids) >= 0
+    if known.any():
+        remarks.warn(
+            f"{known.sum():,} students of dataset.unlabeled are also in dataset.path, and are "
+            f"taken from there alone: {examples(list(pool.ids[known]))}."
+        )
+    own, added = students.snapshots, pool.snapshots[~known]
+    check_snapshot_size(len(own) + len(added), len(own.columns), "Use a smaller pool.")
+    snapshots = replace(own, values=np.concatenate([own.values, added.values]))
+    if own.items is not None and added.items is not None:
+        names = pd.Index(own.item_names + added.item_names, dtype=object).unique()
+        renumbered = np.append(names.get_indexer(added.item_names), -1).astype(np.int32)
+        items = np.concatenate([own.items, renumbered[added.items]])
+        snapshots = replace(snapshots, items=items, item_names=tuple(names))
+    extra, groups = no_labels(len(added)), labelling.groups
+    if groups is not None:
+        groups = np.concatenate([groups, groups.max() + 1 + np.arange(len(added))])
+    labelling = Labelling(
+        np.concatenate([labelling.labels, extra.labels]),
+        labelling.classes,
+        np.concatenate([labelling.cohorts, extra.cohorts]),
+        groups,
+    )
+    return Students(np.concatenate([students.ids, pool.ids[~known]]), snapshots), labelling
+
+
+def _remove_cells(snapshots: Snapshots, study: Study, remarks: Remarks) -> Snapshots:
+    if not study.remove_cells:
+        return snapshots
+    # One draw serves every share, so the cells removed at 10% are among those removed at 30%.
+    draws = np.random.default_rng(derive_seed(study.seed, "remove_cells"))
+    removed = draws.random(snapshots.values.shape) < study.remove_cells
+    remarks.notes.append(
+        f"Blanked {removed.sum():,} cells at random (dataset.remove_cells={study.remove_cells})."
+    )
+    return replace(snapshots, values=np.where(removed, np.nan, snapshots.values))
+
+
+def _dropped_note(reason: str, rows: np.ndarray, ids: np.ndarray, labelling: Labelling) -> str:
+    why = "have no values" if reason == NO_VALUES else "lack some value (dataset.missing=drop)"
+    if (labelling.labels == UNLABELED).all():
+        return f"Dropped {rows.sum():,} students who {why}: {examples(list(ids[rows]))}."
+    shares = [
+        f"{rows[labelling.labels == label].mean():.1%} of the {name}"
+        for label, name in ((1, "positive"), (0, "negative"), (UNLABELED, "unlabeled"))
+        if (labelling.labels == label).any()
+    ]
+    return f"Dropped {rows.sum():,} students who {why}: {', '.join(shares)}."
+
+
+def _check_something_is_left(keep: np.ndarray, labelling: Labelling, remarks: Remarks) -> None:
+    lost = [
+        f"{name} student"
+        for label, name in enumerate(("negative", "positive"))
+        if label in labelling.labels and label not in labelling.labels[keep]
+    ]
+    if lost or not keep.any():
+        raise FewlabelError(
+            f"No {lost[0] if keep.any() else 'student'} is left. {' '.join(remarks.notes)}"
+        )

@@ -1,0 +1,101 @@
+"""A snapshot's values: from text cells to transformed numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fewlabel.data.cells import BLANKS, DECIMAL_MARKS, label_key, parse_numbers
+from fewlabel.data.dates import DATE_ORDERS
+from fewlabel.data.files import locate
+from fewlabel.data.filters import Filter, parse_filter
+from fewlabel.data.options import check_choice
+from fewlabel.data.remarks import Remarks
+from fewlabel.errors import FewlabelError
+
+# Each transform, and the bound that its input must exceed.
+TRANSFORMS = {"none": (np.positive, -np.inf), "log": (np.log, 0), "log1p": (np.log1p, -1)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellRules:
+    """The settings that tables and logs share. They are plain data, saved with a model."""
+
+    transform: list[str]
+    outcomes: list[str] = field(default_factory=list)
+    where: list[str] = field(default_factory=list)
+    decimal: str | None = None
+    dates: str | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        for name in self.transform:
+            check_choice(name, list(TRANSFORMS), "transform")
+        if self.decimal is not None:
+            check_choice(self.decimal, list(DECIMAL_MARKS), "decimal")
+        if self.dates is not None:
+            check_choice(self.dates, DATE_ORDERS, "dates")
+
+    @property
+    def filters(self) -> list[Filter]:
+        return [parse_filter(text) for text in self.where]
+
+    def transforms_for(self, n_columns: int) -> list[str]:
+        """One transform for each column of values."""
+        if len(self.transform) <= 1:
+            return (self.transform or ["none"]) * n_columns
+        if len(self.transform) != n_columns:
+            raise FewlabelError(
+                f"dataset.transform lists {len(self.transform)} transforms for {n_columns} columns "
+                "of values. Give one for all, or one for each."
+            )
+        return self.transform
+
+
+def read_values(
+    columns: Sequence[pd.Series], rules: CellRules, remarks: Remarks, *, is_study: bool
+) -> list[np.ndarray]:
+    """Columns as transformed numbers. A value outside a transform's domain is missing.
+
+    `is_study` is false for a file of new students, which may be too short to judge settings by.
+    """
+    transforms = rules.transforms_for(len(columns))
+    parsed = parse_numbers(columns, rules.decimal, _parse_outcomes(rules.outcomes))
+    n_outside, first = 0, ""
+    for cells, numbers, name in zip(columns, parsed, transforms, strict=True):
+        function, bound = TRANSFORMS[name]
+        outside = numbers <= bound
+        if outside.any():
+            if is_study and name == "log" and np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
+                raise FewlabelError(
+                    f"Column '{cells.name}' of {cells.attrs['path']} holds only 0 and 1, so a log "
+                    "would erase it. List a transform for each column of values, as in "
+                    "dataset.transform=[log,none], or use log1p."
+                )
+            n_outside += outside.sum()
+            first = first or locate(cells, outside.argmax())
+            numbers[outside] = np.nan
+        function(numbers, out=numbers)
+    if n_outside:
+        remarks.warn(
+            f"{n_outside:,} zero or negative values have no logarithm and count as missing "
+            f"(the first: {first})."
+        )
+    return parsed
+
+
+def _parse_outcomes(entries: Sequence[str]) -> dict[str, float]:
+    outcomes = {}
+    for entry in entries:
+        word, equals, number = entry.rpartition("=")
+        try:
+            outcomes[label_key(word)] = np.nan if label_key(number) in BLANKS else float(number)
+        except ValueError:
+            equals = ""
+        if not equals:
+            raise FewlabelError(
+                f"dataset.outcomes: '{entry}' must be TEXT=NUMBER or TEXT=NA, as in "
+                "[CORRECT=1,INCORRECT=0,STUDY=NA]."
+            )
+    return outcomes
