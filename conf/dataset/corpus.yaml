@@ -1,0 +1,27 @@
+# @package _global_
+# Your own texts: a table, lines of label-tab-text, or a folder per class.
+defaults:
+  - override /features: word2vec
+
+study: text
+dataset:
+  _target_: fewlabel.data.read_corpus
+  path: ???
+  name: null # By default the file's.
+  text: text # A table's column of texts.
+  label: label # A table's column of labels.
+  positive: null # A label or a folder's name, or a list. Left out, the error lists the choices.
+  negative: null # By default all others. If given, the remaining values count as unlabeled.
+  language: en # An ISO 639-1 code, for stop words and stemming, or none.
+  id: null # A column. By default a text's number, or its file's path in the folder.
+  cohort: null # A column.
+  group: null # A column, such as the author. A group stays on one side of every split.
+  labels: null # A second table that holds the labels.
+  labels_id: null # Its column of ids.
+  unlabeled: null # A second file or folder, of texts without labels.
+  sample: null # How many labels to use, as balanced as possible; or balanced.
+  seed: ${seed}
+  prevalence: null # The share of positives in the population. By default that among all labels.
+  format: auto # Or table, or lines for label-tab-text under another ending than .txt.
+  encoding: utf-8
+  decode_errors: strict # Or replace, to read a folder with damaged files.

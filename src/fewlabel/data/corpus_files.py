@@ -1,0 +1,151 @@
+"""A corpus on disk, as a frame: a table, lines of label-tab-text, or a folder per class."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from fewlabel.data.delimited import open_text
+from fewlabel.data.files import codec_name, existing_file, has_column, read_frame, undecodable
+from fewlabel.data.headers import fold
+from fewlabel.data.labels import examples
+from fewlabel.data.options import check_choice
+from fewlabel.errors import FewlabelError
+
+FORMATS = ("auto", "table", "lines")
+DECODE_ERRORS = ("strict", "replace")
+# The columns of a frame made from a folder or from lines, and the defaults for a table.
+TEXT, LABEL, FILE = "text", "label", "file"
+TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
+UNLABELED_FOLDERS = ("unlabeled", "unlabelled")
+_SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
+
+
+def read_texts_frame(
+    path: str | Path,
+    *,
+    text: str,
+    expect: Sequence[str | None],
+    format: str,
+    encoding: str,
+    decode_errors: str,
+    key: str,
+) -> pd.DataFrame:
+    """A row per text, as `read_frame` gives it.
+
+    `attrs` also holds `layout` ("folder", "lines" or "table") and `warnings`.
+    """
+    check_choice(format, FORMATS, "format")
+    check_choice(decode_errors, DECODE_ERRORS, "decode_errors")
+    path, encoding = Path(path).expanduser(), codec_name(encoding)
+    if path.is_dir():
+        return _read_folder(path, encoding, decode_errors, key)
+    path = existing_file(path, key)
+    plain = ".txt" in [suffix.lower() for suffix in path.suffixes[-2:]]
+    if format == "lines" or (format == "auto" and plain and not _has_header(path, encoding, text)):
+        return _read_lines(path, encoding)
+    frame = read_frame(path, encoding=encoding, expect=[text, *expect], key=key)
+    frame.attrs.update(layout="table", warnings=[])
+    return frame
+
+
+def _frame(columns: dict[str, list[str]], numbers: Sequence[int], **attrs: object) -> pd.DataFrame:
+    frame = pd.DataFrame(columns, index=numbers, dtype=object)
+    frame.attrs = {"names": list(columns), "n_empty": 0, "warnings": [], **attrs}
+    return frame
+
+
+def _has_header(path: Path, encoding: str, text: str) -> bool:
+    try:
+        return has_column(read_frame(path, encoding=encoding, expect=[text], n_rows=1), text)
+    except FewlabelError:
+        # Free text is often no valid table. A fault of the file itself recurs in `_read_lines`.
+        return False
+
+
+def _read_lines(path: Path, encoding: str) -> pd.DataFrame:
+    """Each line is a label, a tab and a text; or, if not all have a tab, a text alone."""
+    try:
+        with open_text(path, encoding) as file:
+            numbered = list(enumerate(file, start=1))
+    except UnicodeError:
+        raise undecodable(path, encoding) from None
+    except OSError as error:
+        raise FewlabelError(f"{path} cannot be read: {error}") from None
+    lines = {number: line for number, line in numbered if not line.isspace()}
+    if not lines:
+        raise FewlabelError(f"{path} is empty.")
+    untabbed = next((number for number, line in lines.items() if "\t" not in line), None)
+    if untabbed is None:
+        columns = {
+            LABEL: [line.partition("\t")[0].strip() for line in lines.values()],
+            TEXT: [line.partition("\t")[2].strip() for line in lines.values()],
+        }
+    else:
+        columns = {TEXT: [line.strip() for line in lines.values()]}
+    return _frame(columns, list(lines), path=str(path), layout="lines", untabbed=untabbed)
+
+
+def _files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """The files at any depth, by name, without the hidden ones. Links are followed, once."""
+    if (real := folder.resolve()) in above:
+        return
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FILES:
+            continue
+        if entry.is_dir():
+            yield from _files(entry, above | {real})
+        else:
+            yield entry
+
+
+def _read_folder(folder: Path, encoding: str, decode_errors: str, key: str) -> pd.DataFrame:
+    """A file's label is the name of the top folder that it is in, if any."""
+    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+    columns: dict[str, list[str]] = {FILE: [], LABEL: [], TEXT: []}
+    skipped: Counter[str] = Counter()
+    damaged = []
+    try:
+        for file in _files(folder):
+            if file.suffix.lower() not in TEXT_SUFFIXES:
+                skipped[file.suffix.lower()] += 1
+                continue
+            # An archive from another system can leave names that are not valid Unicode.
+            name = os.fsencode(file.relative_to(folder).as_posix()).decode(
+                errors="backslashreplace"
+            )
+            try:
+                content = file.read_text(codec, decode_errors)
+            except UnicodeError:
+                raise FewlabelError(
+                    f"{undecodable(file, encoding)} If the encoding is right and the file is "
+                    "damaged, dataset.decode_errors=replace reads what is left of it."
+                ) from None
+            if decode_errors == "replace" and "\ufffd" in content:
+                damaged.append(name)
+            top = name.split("/")[0] if "/" in name else ""
+            columns[FILE].append(name)
+            columns[LABEL].append("" if fold(top) in UNLABELED_FOLDERS else top.strip())
+            columns[TEXT].append(content.replace("\0", " ").strip())
+    except OSError as error:
+        raise FewlabelError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+    others = examples([f"{suffix}: {n:,}" for suffix, n in skipped.most_common()])
+    if not columns[FILE]:
+        raise FewlabelError(
+            f"{folder} holds no .txt files ({key})"
+            + (f", only others ({others}). " if skipped else ". ")
+            + "Save each text as plain text, or give the path of one table."
+        )
+    warnings = []
+    if skipped:
+        warnings.append(f"{skipped.total():,} files are not .txt and were not read ({others}).")
+    if damaged:
+        warnings.append(
+            f"{len(damaged):,} of {len(columns[FILE]):,} files have bytes that are not "
+            f"{encoding}, which were replaced: {examples(damaged)}."
+        )
+    numbers = range(1, len(columns[FILE]) + 1)
+    return _frame(columns, numbers, path=str(folder), layout="folder", warnings=warnings)
