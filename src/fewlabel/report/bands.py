@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 CALIBRATION_BINS = 10
 # The ROC curve's slope is taken over this much of the false-positive rate on either side.
-SLOPE_WINDOW = 0.05
+SLOPE_WINDOW = 0.1
 
 
 class Band(NamedTuple):
@@ -51,7 +51,9 @@ def roc_band(points: pd.DataFrame, n_positive: int, n_negative: int, alpha: floa
     slope = (np.interp(after, x, y) - np.interp(before, x, y)) / (after - before)
     spread = np.maximum(y * (1 - y), 0.5 / (n_positive + 1))
     n = spread / (spread / n_positive + slope**2 * x * (1 - x) / n_negative)
-    return Band(x, y, *wilson(y, n, alpha))
+    low, high = wilson(y, n, alpha)
+    # The true curve never falls, so neither end of its band should.
+    return Band(x, y, np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high))
 
 
 def pr_band(points: pd.DataFrame, n_positive: int, n_negative: int, alpha: float) -> Band:

@@ -32,6 +32,7 @@ CJK_FONTS = (
 )
 STYLE = {
     "font.size": 8,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "text.parse_math": False,
     "text.color": INK,
     "svg.fonttype": "none",
@@ -56,10 +57,15 @@ STYLE = {
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
-    """The settings under which figures are drawn and saved, whatever the user's own are."""
+def house_style(labels: str) -> Iterator[None]:
+    """The settings under which figures are drawn and saved, whatever the user's own are.
+
+    `labels` holds the user's text that will be drawn. A font for Chinese, Japanese and Korean
+    slows every piece of text down, so it is added only where they occur.
+    """
     installed = {font.name for font in font_manager.fontManager.ttflist}
-    fallback = [name for name in CJK_FONTS if name in installed][:1]
+    fallback = [name for name in CJK_FONTS if name in installed]
+    fallback = fallback[:1] if text_width(labels) > len(labels) else []
     fonts = {"font.family": ["sans-serif", *fallback]}
     with matplotlib.style.context(["default", STYLE, fonts]), warnings.catch_warnings():
         # The SVG holds the text itself, so a glyph that no installed font has is lost only in PNG.
@@ -122,7 +128,7 @@ class Canvas:
         per_row = max(1, int(width / longest))
         legend_rows = math.ceil(len(names) / per_row)
         # The note is set smaller than `LETTER` assumes.
-        note_lines = wrap(note, width * 1.2)
+        note_lines = wrap(note, width * 1.3)
         top = 0.06 + legend_rows * (LINE + 0.02)
         bottom = 0.1 + len(note_lines) * 0.12 + (AXIS if shared else 0)
         total = top + math.ceil(n_panels / n_columns) * pitch + bottom

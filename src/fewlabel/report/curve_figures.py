@@ -4,16 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator
 
 from fewlabel.report.bands import Band, calibration_band, pr_band, roc_band
 from fewlabel.report.canvas import FAINT, Canvas, Drawing
-from fewlabel.report.panels import arrange
+from fewlabel.report.panels import Panel, arrange
 from fewlabel.report.view import View
 from fewlabel.report.wording import level
 
 MOST_CURVES, MOST_PANELS = 5, 4
-TICKS = (0, 0.25, 0.5, 0.75, 1)
-TICK_NAMES = ("0", "0.25", "0.5", "0.75", "1")
+# A cohort's bands are wide and alike, and more than two blur into one.
+MOST_BANDS = 2
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Kind:
     y: str
     band: Callable[[pd.DataFrame, int, int, float], Band]
     explanation: str
+    spread: str = "Bands"
 
 
 KINDS = {
@@ -34,7 +37,7 @@ KINDS = {
         "Sensitivity",
         roc_band,
         "Higher is better. The diagonal is chance, and the dotted line marks {specificity} "
-        "specificity. Bands are approximate {confidence} intervals for the rows tested.",
+        "specificity. Steps appear where a test set holds few negatives.",
     ),
     "pr": Kind(
         "Precision-recall curves",
@@ -42,8 +45,7 @@ KINDS = {
         "Precision",
         pr_band,
         "Higher is better. The dashed line is the cohort's share of positives; on a small test "
-        "set, chance lies above it. Bands are approximate {confidence} intervals for the rows "
-        "tested.",
+        "set, chance lies above it.",
     ),
     "calibration": Kind(
         "Calibration",
@@ -51,14 +53,15 @@ KINDS = {
         "Share of positives",
         calibration_band,
         "Probabilities on the diagonal can be taken at face value, at the cohort's prevalence. "
-        "Bars are approximate {confidence} intervals; bins with less than one row are left out.",
+        "Bins with less than one row are left out.",
+        "Bars",
     ),
 }
 
 
 def draw_curves(view: View, name: str) -> Drawing | None:
     """One kind of mean curve at the main training sizes, or None where none was recorded."""
-    kind, main = KINDS[name], view.main
+    kind, main = KINDS[name], view.main[view.main["metric"] == "auc"]
     keys = zip(main["cohort"], main["method"], strict=True)
     recorded = main.loc[[(name, *key) in view.main_curves for key in keys]]
     layout = arrange(view, recorded, MOST_CURVES, MOST_PANELS)
@@ -75,26 +78,37 @@ def draw_curves(view: View, name: str) -> Drawing | None:
     for index, (axes, panel) in enumerate(zip(canvas.axes, layout.panels, strict=True)):
         cohort = view.info["cohorts"][panel.cohort]
         share = cohort["n_positive"] / (cohort["n_positive"] + cohort["n_negative"])
-        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-        axes.set_xticks(TICKS, TICK_NAMES)
-        axes.set_yticks(TICKS, TICK_NAMES)
+        axes.set_xlim(-0.02, 1.02)
+        axes.set_ylim(-0.02, 1.02)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(FixedLocator([0, 0.5, 1]))
+            axis.set_major_formatter("{x:g}")
         axes.plot((0, 1), (share, share) if name == "pr" else (0, 1), "--", color=FAINT, lw=0.7)
         if name == "roc":
             axes.plot((1 - specificity,) * 2, (0, 1), ":", color=FAINT, lw=0.7)
-        for series, method in dict(
-            zip(panel.rows["series"], panel.rows["method"], strict=True)
-        ).items():
-            style = layout.legend[series]
-            points = view.main_curves[name, panel.cohort, method]
-            band = kind.band(points, *view.tested[panel.cohort, method], view.alpha)
-            if name == "calibration":
-                axes.vlines(band.x, band.low, band.high, color=style.colour, lw=0.7, alpha=0.35)
-            else:
-                axes.fill_between(band.x, band.low, band.high, color=style.colour, alpha=0.1, lw=0)
-            marker = style.marker if name == "calibration" else ""
-            axes.plot(band.x, band.y, color=style.colour, ls=style.dashes, marker=marker)
+        _plot_panel(axes, view, panel, name)
         canvas.label(index, panel.title, kind.x, kind.y)
-    explanation = kind.explanation.format(
-        specificity=level(specificity), confidence=view.confidence
+    crowded = any(len(panel.rows) > MOST_BANDS for panel in layout.panels)
+    caption = (
+        f"{kind.explanation.format(specificity=level(specificity))} {kind.spread} are approximate "
+        f"pointwise {view.confidence} intervals that allow for the number of rows tested"
+        f"{', drawn for the method with the highest AUC in each panel' * crowded}.{layout.omitted}"
     )
-    return Drawing(name, kind.title, explanation + layout.omitted, canvas)
+    return Drawing(name, kind.title, caption, canvas)
+
+
+def _plot_panel(axes: Axes, view: View, panel: Panel, name: str) -> None:
+    """Draw the methods from worst to best, so that the best lies on top."""
+    ranked = panel.rows.sort_values("mean", kind="stable")
+    methods = ranked["method"].tolist()
+    for series, method in zip(ranked["series"].tolist(), methods, strict=True):
+        style = view.palette[series]
+        points = view.main_curves[name, panel.cohort, method]
+        band = KINDS[name].band(points, *view.tested[panel.cohort, method], view.alpha)
+        if len(methods) <= MOST_BANDS or method == methods[-1]:
+            if name == "calibration":
+                axes.vlines(band.x, band.low, band.high, color=style.colour, lw=0.8, alpha=0.5)
+            else:
+                axes.fill_between(band.x, band.low, band.high, color=style.colour, alpha=0.14, lw=0)
+        marker = style.marker if name == "calibration" else ""
+        axes.plot(band.x, band.y, color=style.colour, ls=style.dashes, marker=marker)

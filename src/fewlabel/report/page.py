@@ -51,6 +51,7 @@ def write_report(results: Results, folder: str | Path) -> Report:
     """
     # These import matplotlib, which merging or a command's help should not wait for.
     from fewlabel.report.canvas import house_style
+    from fewlabel.report.overview import overview
     from fewlabel.report.sections import Publisher, dataset_exhibits, experiment_exhibits
 
     manifest, output = results.manifest, ReportFolder(Path(folder))
@@ -64,16 +65,10 @@ def write_report(results: Results, folder: str | Path) -> Report:
     points, published = operating_points(results), published_beside_measured(results)
     publisher = Publisher(output)
     experiments, datasets = [], []
-    with house_style():
+    labels = [cell[key] for cell in manifest["cells"] for key in ("dataset", *METHOD)]
+    with house_style(" ".join([*labels, *(finding.cohort for finding in found)])):
         for name, about in manifest["experiments"].items():
-            parts = {}
-            for label, whole in views.items():
-                view = whole.of([cell for cell in whole.cells if name in cell["experiments"]])
-                if view.cells and view.cohorts:
-                    rows = published[
-                        (published["experiment"] == name) & (published["dataset"] == label)
-                    ]
-                    parts[label] = experiment_exhibits(view, name, about, rows, publisher)
+            parts = experiment_exhibits(list(views.values()), name, published, publisher)
             experiments.append({"name": name, "title": about.get("title") or name, "parts": parts})
         for label, view in views.items():
             own = [finding for finding in found if finding.dataset == label]
@@ -86,6 +81,8 @@ def write_report(results: Results, folder: str | Path) -> Report:
                     "groups": dataset_exhibits(view, own, comparisons, points, publisher),
                 }
             )
+        compared = [] if experiments else overview(list(views.values()))
+        across = publisher.all(compared, list(views), "")
     leaders = None
     if len(answers) > MOST_ANSWERS:
         leaders = publisher.table(leaders_table(views, found, [a.status for a in answers]))
@@ -93,6 +90,7 @@ def write_report(results: Results, folder: str | Path) -> Report:
         **_facts(manifest),
         answers=answers,
         leaders=leaders,
+        across=across,
         data=publisher.table(data_table(manifest)),
         verdicts=judge_claims(results),
         experiments=experiments,
@@ -100,7 +98,7 @@ def write_report(results: Results, folder: str | Path) -> Report:
     )
     (output.root / "report.html").write_text(page, encoding="utf-8", errors="replace")
     output.remove_stale()
-    figures = [path for paths in publisher.pngs.values() for path in paths]
+    figures = list(dict.fromkeys(path for paths in publisher.pngs.values() for path in paths))
     return Report(summary, [a.headline for a in answers], figures, publisher.pngs)
 
 

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from fewlabel.evaluation.results import METHOD
-from fewlabel.report.canvas import FAINT, LETTER, LINE, Canvas, Drawing, fit, text_width
+from fewlabel.report.canvas import Canvas, Drawing
+from fewlabel.report.forest import draw_forest
 from fewlabel.report.palette import Style
 from fewlabel.report.panels import arrange, columns_for
 from fewlabel.report.settings import Sweep
@@ -16,7 +17,6 @@ from fewlabel.report.view import View
 from fewlabel.report.wording import METRIC_NAMES, method_name
 
 MOST_RANKED, MOST_LINES, MOST_PANELS = 24, 8, 6
-LONGEST_NAME_INCHES = 3.0
 SETTING_NAMES = {"model.n_inducing": "Inducing points"}
 
 
@@ -33,36 +33,18 @@ def draw_ranking(view: View, metric: str) -> Drawing | None:
     kept = {*ranked.index[:MOST_RANKED], *rows.loc[lead == 0].drop_duplicates("cohort")["method"]}
     methods = [method for method in ranked.index if method in kept]
     rows = rows[rows["method"].isin(kept)]
-    names = [fit(method, LONGEST_NAME_INCHES) for method in methods]
-    canvas = Canvas(
-        len(view.cohorts),
-        columns_for(len(view.cohorts)),
+    canvas = draw_forest(
+        rows.assign(name=rows["method"], style=[view.palette[name] for name in rows["series"]]),
+        methods,
+        {cohort: view.in_cohort(cohort).removeprefix(", ") for cohort in view.cohorts},
+        metric,
         view.protocol(rows),
-        height=(len(methods) + 0.5) * (LINE + 0.015),
-        left=max(map(text_width, names)) * LETTER + 0.2,
     )
-    ends = np.concatenate([rows[["mean", "low", "high"]].to_numpy(float).ravel()])
-    margin = max(0.05 * (np.nanmax(ends) - np.nanmin(ends)), 0.005)
-    limits = (np.nanmin(ends) - margin, np.nanmax(ends) + margin)
-    for index, (axes, cohort) in enumerate(zip(canvas.axes, view.cohorts, strict=True)):
-        axes.set(xlim=limits, ylim=(len(methods) - 0.4, -0.6))
-        axes.set_yticks(*((range(len(names)), names) if index % canvas.n_columns == 0 else ([],)))
-        axes.tick_params(axis="y", length=0)
-        axes.spines["left"].set_visible(False)
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.hlines(range(len(names)), *limits, color="#ececec", lw=0.5, zorder=0)
-        if metric == "auc":
-            axes.axvline(0.5, color=FAINT, ls="--", lw=0.7)
-        for row in rows[rows["cohort"] == cohort].itertuples():
-            style, y = view.palette[row.series], methods.index(row.method)
-            axes.plot((row.low, row.high), (y, y), color=style.colour, lw=1.2)
-            axes.plot(row.mean, y, color=style.colour, marker=style.marker, ms=4.5)
-        canvas.label(index, view.in_cohort(cohort).lstrip(", "), METRIC_NAMES[metric], "")
     caption = (
         f"Means with {view.confidence} intervals. Intervals can overlap while a paired comparison "
         "still tells two methods apart."
     )
-    if metric == "auc" and limits[0] < 0.5 < limits[1]:
+    if metric == "auc" and rows["low"].min() < 0.5:
         caption += " The dashed line is chance."
     if len(methods) < len(ranked):
         caption += f" The best {len(methods)} of {len(ranked)} methods are drawn."

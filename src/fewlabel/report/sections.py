@@ -3,7 +3,6 @@
 import base64
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -12,9 +11,10 @@ from fewlabel.report import result_tables
 from fewlabel.report.canvas import Drawing
 from fewlabel.report.curve_figures import draw_curves
 from fewlabel.report.folder import ReportFolder
+from fewlabel.report.overview import overview
+from fewlabel.report.published_table import published_table
 from fewlabel.report.score_figures import draw_ranking, draw_sizes, draw_sweep
 from fewlabel.report.settings import find_sweeps
-from fewlabel.report.study_tables import published_table
 from fewlabel.report.table import Table, to_latex, to_markdown
 from fewlabel.report.training_figure import draw_training
 from fewlabel.report.view import View
@@ -23,6 +23,8 @@ from fewlabel.report.wording import method_name
 # What each paper plots against the training size, and against a setting.
 PLOTTED = {"students": ["auc"], "text": ["accuracy", "log_likelihood", "fit_seconds"]}
 MOST_SWEEPS = 3
+
+Item = Table | Drawing | None
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,11 @@ class Publisher:
         latex.write_text(to_latex(table), encoding="utf-8")
         return Exhibit(table.title, [f"tables/{markdown.name}", f"tables/{latex.name}"], table)
 
-    def figure(self, drawing: Drawing, dataset: str, prefix: str) -> Exhibit:
+    def figure(self, drawing: Drawing, datasets: list[str], prefix: str) -> Exhibit:
         svg, png = self.folder.claim("figures", f"{prefix} {drawing.name}", (".svg", ".png"))
         drawing.canvas.save(svg, png)
-        self.pngs.setdefault(dataset, []).append(png)
+        for dataset in datasets:
+            self.pngs.setdefault(dataset, []).append(png)
         width, height = drawing.canvas.figure.get_size_inches()
         return Exhibit(
             drawing.title,
@@ -63,12 +66,12 @@ class Publisher:
             inches=(width, height),
         )
 
-    def all(self, items: list[Table | Drawing | None], dataset: str, prefix: str) -> list[Exhibit]:
+    def all(self, items: list[Item], datasets: list[str], prefix: str) -> list[Exhibit]:
         """Publish the items that exist, under names that start with the prefix."""
         return [
             self.table(item, prefix)
             if isinstance(item, Table)
-            else self.figure(item, dataset, prefix)
+            else self.figure(item, datasets, prefix)
             for item in items
             if item is not None
         ]
@@ -91,7 +94,7 @@ def dataset_exhibits(
     }
     metric = found[0].metric
     plotted = [metric, *PLOTTED[study][1:]]
-    groups: dict[str, list[Table | Drawing | None]] = {
+    groups: dict[str, list[Item]] = {
         "Scores": [
             draw_ranking(view, metric),
             *(result_tables.scores_table(view, *item) for item in orders.items()),
@@ -107,30 +110,48 @@ def dataset_exhibits(
         "Training and time": [draw_training(view), result_tables.timing_table(view)],
     }
     published = {
-        name: publisher.all(items, view.dataset, view.dataset) for name, items in groups.items()
+        name: publisher.all(items, [view.dataset], view.dataset) for name, items in groups.items()
     }
     return {name: exhibits for name, exhibits in published.items() if exhibits}
 
 
 def experiment_exhibits(
-    view: View, name: str, about: dict[str, Any], published: pd.DataFrame, publisher: Publisher
-) -> list[Exhibit]:
-    """An experiment's figure and tables on one data set. The kind of figure follows its cells."""
+    views: list[View], name: str, published: pd.DataFrame, publisher: Publisher
+) -> dict[str, list[Exhibit]]:
+    """An experiment's figures and tables by data set, or under "" if it compares data sets.
+
+    `published` is the frame of `published_beside_measured`.
+    """
+    chosen = [view.of([c for c in view.cells if name in c["experiments"]]) for view in views]
+    chosen = [view for view in chosen if view.cells and view.cohorts]
+    published = published[published["experiment"] == name]
+    if len(chosen) > 2 and published.empty and (compared := overview(chosen)):
+        return {"": publisher.all(compared, [view.dataset for view in chosen], name)}
+    return {
+        view.dataset: publisher.all(
+            _experiment_items(view, name, published[published["dataset"] == view.dataset]),
+            [view.dataset],
+            f"{view.dataset} {name}",
+        )
+        for view in chosen
+    }
+
+
+def _experiment_items(view: View, name: str, published: pd.DataFrame) -> list[Item]:
+    """The kind of figure follows from what the experiment's cells vary."""
+    about = view.results.manifest["experiments"][name]
     plotted = PLOTTED[about.get("paper") or view.info["study"]]
-    items = _sweeps(view, plotted, fewest_values=2) if _is_sweep(view) else []
-    items = items or _sizes(view, plotted)
-    if not any(items):
-        several = view.main["series"].nunique() > 1
-        items = [draw_curves(view, "roc") if several else draw_ranking(view, plotted[0])]
-    tables: list[Table | Drawing | None] = [
-        published_table(view, source, rows)
-        for source, rows in published.groupby("source", sort=False)
-    ]
-    if not any(isinstance(item, Table) for item in items) and not _covers(view, published):
-        tables += [result_tables.scores_table(view, cohort) for cohort in view.cohorts]
-    figures = [item for item in items if isinstance(item, Drawing)]
-    others = [item for item in items if isinstance(item, Table)]
-    return publisher.all([*figures, *tables, *others], view.dataset, f"{view.dataset} {name}")
+    beside = published_table(view, about.get("published") or {}, published)
+    sweeps = _sweeps(view, plotted, fewest_values=2) if _is_sweep(view) else []
+    if not any(sweeps):
+        figure, *tables = _sizes(view, plotted)
+        if figure:
+            return [figure, beside, *tables]
+    several = view.main["series"].nunique() > 1
+    figures = sweeps or [draw_curves(view, "roc") if several else draw_ranking(view, plotted[0])]
+    # A paper's table of several metrics holds what a table of scores would.
+    cohorts = [] if published["metric"].nunique() > 1 else view.cohorts
+    return [*figures, beside, *(result_tables.scores_table(view, cohort) for cohort in cohorts)]
 
 
 def _is_sweep(view: View) -> bool:
@@ -139,20 +160,11 @@ def _is_sweep(view: View) -> bool:
     return any(sum(map(len, sweep.lines.values())) == len(view.cells) for sweep in sweeps)
 
 
-def _covers(view: View, published: pd.DataFrame) -> bool:
-    """Whether the published tables already show several metrics of every method."""
-    shown = published.merge(
-        view.main[["cohort", "features", "embedder", "model"]].drop_duplicates()
-    )
-    counts = shown.groupby(["cohort", "features", "embedder", "model"])["metric"].nunique()
-    return bool((counts > 1).sum() == len(view.main.drop_duplicates(["cohort", "method"])))
-
-
-def _sizes(view: View, metrics: list[str]) -> list[Table | Drawing | None]:
+def _sizes(view: View, metrics: list[str]) -> list[Item]:
     tables = [result_tables.sizes_table(view, cohort, metrics[0]) for cohort in view.cohorts]
     return [draw_sizes(view, metrics), *tables]
 
 
-def _sweeps(view: View, metrics: list[str], fewest_values: int) -> list[Table | Drawing | None]:
+def _sweeps(view: View, metrics: list[str], fewest_values: int) -> list[Item]:
     sweeps = find_sweeps(view.cells, fewest_values)[:MOST_SWEEPS]
     return [draw_sweep(view, sweep, metrics) for sweep in sweeps]

@@ -1,9 +1,6 @@
-"""The tables that look beyond one data set: the data, all data sets at once, the papers."""
+"""The tables that look at all data sets: their sizes, and their leading methods."""
 
-import math
 from typing import Any
-
-import pandas as pd
 
 from fewlabel.evaluation.findings import Finding
 from fewlabel.report.table import Entry, Table
@@ -85,51 +82,3 @@ def leaders_table(views: dict[str, View], found: list[Finding], statuses: list[s
         "picking the best of several methods. Rows do not share their splits and are not paired."
     )
     return Table("leaders", "The first method on each data set", header, body, 4, note)
-
-
-def published_table(view: View, source: str, rows: pd.DataFrame) -> Table:
-    """Measured values, each followed by the paper's.
-
-    `rows` are those of `published_beside_measured` for one data set and one table of a paper.
-    The columns are the training sizes if there is one metric and several sizes.
-    """
-    by_size = rows["metric"].nunique() == 1 and rows["train_fraction"].round(2).nunique() > 1
-    by_size = by_size and rows.duplicated(["cohort", "published_as"]).any()
-    columns = (
-        rows["train_fraction"].map("{:.0%}".format) if by_size else rows["metric"].map(METRIC_NAMES)
-    )
-    several = rows["cohort"].nunique() > 1
-    lines: dict[tuple[str, ...], dict[str, list[Entry]]] = {}
-    for column, row in zip(columns, rows.itertuples(), strict=True):
-        ran = isinstance(row.model, str)
-        method = method_name(row.features, row.embedder, row.model) if ran else "not run"
-        labels = (*([row.cohort] if several else []), row.published_as, method)
-        spread = f"± {number(row.published_sd)}" if pd.notna(row.published_sd) else ""
-        # A published value keeps the digits it was printed with.
-        digits = 2 if math.isclose(row.published, round(row.published, 2)) and not spread else 4
-        star = "*" if row.published_significant is True else ""
-        lines.setdefault(labels, {})[column] = [
-            Entry(number(row.measured), interval(row.low, row.high)),
-            Entry(number(row.published, digits) + star, spread, quoted=True),
-        ]
-    names = list(columns.unique())
-    body = [
-        [*map(Entry, labels), *(e for n in names for e in line.get(n, [Entry(MISSING)] * 2))]
-        for labels, line in lines.items()
-    ]
-    header = [*(["Cohort"] if several else []), "In the paper", "Here"]
-    header += [text for name in names for text in (name, "Published")]
-    starred = " A star marks what the paper calls significant." * bool(
-        rows["published_significant"].eq(True).any()
-    )
-    measured = view.summary.merge(rows[["cohort", "train_size"]].dropna().drop_duplicates())
-    note = (
-        "The published values come from the paper's own data, which are private, so they are not "
-        f"expected to match.{starred} Measured values are means with {view.confidence} intervals. "
-        + view.protocol(view.summary if measured.empty else measured)
-    )
-    what = (
-        f"{METRIC_NAMES[rows['metric'].iloc[0]]} by share of training data" if by_size else "Scores"
-    )
-    title = f"{what}, measured and as published ({source})"
-    return Table(f"published {source}", title, header, body, len(header) - 2 * len(names), note)

@@ -117,9 +117,16 @@ class View:
         return counts
 
     @cached_property
-    def _scores(self) -> pd.DataFrame:
-        scores = self.results.scores[[*CELL, "repeat", "split"]].merge(self.keys[CELL], on=CELL)
-        return scores.groupby(CELL)[["repeat", "split"]].nunique().reset_index()
+    def _counts(self) -> dict[tuple[str, str, int], tuple[int, int]]:
+        """The repeats, and the splits in each, of every (cohort, method, training size)."""
+        auc = self.summary[self.summary["metric"] == "auc"]
+        columns = (
+            auc[name].tolist() for name in ("cohort", "method", "train_size", "repeats", "n")
+        )
+        return {
+            (cohort, method, size): (repeats, round(n / repeats))
+            for cohort, method, size, repeats, n in zip(*columns, strict=True)
+        }
 
     def in_cohort(self, cohort: str) -> str:
         """What a title adds to name the cohort: nothing where the data set has only one."""
@@ -127,11 +134,12 @@ class View:
 
     def protocol(self, shown: pd.DataFrame) -> str:
         """The protocol behind these rows of the summary, with what limits its meaning."""
-        counts = self._scores.merge(shown[CELL].drop_duplicates(), on=CELL)
+        columns = (shown[name].tolist() for name in ("cohort", "method", "train_size"))
+        keys = set(zip(*columns, strict=True))
         noun = "texts" if self.info["study"] == "text" else "students"
         cohorts = []
         for name in self.cohorts:
-            sizes = counts.loc[counts["cohort"] == name, "train_size"].tolist()
+            sizes = [size for cohort, _, size in keys if cohort == name]
             if sizes:
                 cohort = self.info["cohorts"][name]
                 total = cohort["n_positive"] + cohort["n_negative"]
@@ -140,7 +148,7 @@ class View:
                 about = f"{named}{cohort['n_positive']:,} positive{drawn}"
                 cohorts.append(f"{span(sizes)} of {total:,} {noun} ({about})")
         kind = "grouped" if self.info["grouped"] else "stratified"
-        repeats, splits = span(counts["repeat"]), span(counts["split"])
+        repeats, splits = map(span, zip(*(self._counts[key] for key in keys), strict=True))
         return (
             f"{self.caveat()}{self.dataset}: {repeats} repeat{'s' * (repeats != '1')} × {splits} "
             f"{kind} split{'s' * (splits != '1')}, training on {' or '.join(cohorts)}."

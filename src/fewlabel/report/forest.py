@@ -1,0 +1,69 @@
+"""Means with their intervals, one named row under another."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from fewlabel.report.canvas import FAINT, LETTER, Canvas, fit, text_width
+from fewlabel.report.palette import Style
+from fewlabel.report.panels import columns_for
+from fewlabel.report.wording import METRIC_NAMES
+
+# In inches.
+ROW, EXTRA_MARK, LONGEST_NAME = 0.17, 0.08, 3.4
+
+
+def draw_forest(
+    rows: pd.DataFrame,
+    names: list[str],
+    titles: dict[str, str],
+    metric: str,
+    note: str,
+    legend: dict[str, Style] | None = None,
+) -> Canvas:
+    """A panel for each cohort in `titles`, and a line in it for each of `names`.
+
+    `rows` are the summary's, with a `name` and a `style`. With a `legend`, each of its methods
+    has a mark of its own in every line.
+    """
+    shown = [fit(name, LONGEST_NAME) for name in names]
+    marks = list(legend or [""])
+    offsets = dict(zip(marks, np.linspace(-0.42, 0.42, len(marks) + 2)[1:-1], strict=True))
+    canvas = Canvas(
+        len(titles),
+        columns_for(len(titles)),
+        note,
+        legend,
+        height=(len(names) + 0.2) * (ROW + EXTRA_MARK * (len(marks) - 1)),
+        left=max(map(text_width, shown)) * LETTER + 0.2,
+    )
+    ends = rows[["mean", "low", "high"]].to_numpy(float)
+    margin = max(0.05 * (np.nanmax(ends) - np.nanmin(ends)), 0.005)
+    limits = (np.nanmin(ends) - margin, np.nanmax(ends) + margin)
+    for index, (axes, cohort) in enumerate(zip(canvas.axes, titles, strict=True)):
+        axes.set_xlim(limits)
+        axes.set_ylim(len(names) - 0.4, -0.6)
+        axes.set_yticks([])
+        axes.spines["left"].set_visible(False)
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.hlines(range(len(names)), *limits, color="#ececec", lw=0.5, zorder=0)
+        if index % canvas.n_columns == 0:
+            place = axes.get_yaxis_transform()
+            for y, name in enumerate(shown):
+                axes.text(-0.02, y, name, transform=place, ha="right", va="center", size=7.5)
+        if metric == "auc":
+            axes.plot((0.5, 0.5), (-1, len(names)), "--", color=FAINT, lw=0.7)
+        inside = rows[rows["cohort"] == cohort]
+        for row in inside.itertuples():
+            y, style = names.index(row.name) + offsets.get(row.method, 0), row.style
+            axes.plot(
+                (row.low, row.mean, row.high),
+                (y, y, y),
+                color=style.colour,
+                ls=style.dashes,
+                marker=style.marker,
+                markevery=[1],
+                ms=4.2,
+            )
+        canvas.label(index, titles[cohort], METRIC_NAMES[metric], "")
+    return canvas
