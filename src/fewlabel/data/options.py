@@ -1,6 +1,6 @@
 """Checks of the settings that several readers share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fewlabel.errors import FewlabelError, suggest
 
@@ -13,6 +13,8 @@ def as_list(names: Names | None) -> list[str]:
         return []
     if isinstance(names, str | int | float):
         return [str(names)]
+    if isinstance(names, Mapping):  # The outcomes {CORRECT: 1} are ["CORRECT=1"].
+        return [f"{word}={'NA' if number is None else number}" for word, number in names.items()]
     return [str(name) for name in names]
 
 

@@ -1,0 +1,143 @@
+"""What `fewlabel inspect` prints. Names and values are the user's text, and never markup."""
+
+import shlex
+from pathlib import Path
+
+import numpy as np
+from rich import box
+from rich.console import Console, JustifyMethod
+from rich.table import Table
+from rich.text import Text
+
+from fewlabel.data import Dataset, describe_file, inspect_dataset, starter_config
+from fewlabel.data.files import file_stem
+from fewlabel.data.inspection import STEP_SUFFIX
+from fewlabel.errors import FewlabelError
+
+MOST_LINES = 60
+CHARACTERS_PER_VALUE = 24
+
+
+def show_dataset(dataset: Dataset) -> None:
+    """Print the counts, the step-by-feature grid, the notes and the warnings."""
+    found, console = inspect_dataset(dataset), _console()
+    noun = "texts" if dataset.is_text else "students"
+    simulated = "simulated " if dataset.simulated else ""
+    console.print(_plain(f"{dataset.name}: {len(dataset):,} {simulated}{noun}"), style="bold")
+    counts = [[name, *(f"{n:,}" for n in row)] for name, row in found.counts.iterrows()]
+    console.print(_table(["", *found.counts.columns], counts, justify="right"))
+    if found.names is not None and found.filled is not None:
+        _show_grid(console, found.names, found.filled, has_steps=dataset.steps is not None)
+    for note in found.notes:
+        console.print(_plain(note))
+    console.print()
+    for warning in found.warnings:
+        console.print(Text.assemble(("Warning: ", "bold yellow"), _plain(warning)))
+    if not found.warnings:
+        console.print("No warnings.")
+
+
+def show_file(path: Path, output: Path | None, encoding: str = "utf-8") -> None:
+    """Print a file's columns, and write a dataset YAML for it unless one is in the way."""
+    if output is not None and output.suffix.lower() not in (".yaml", ".yml"):
+        raise FewlabelError(f"--output {output} must end in .yaml, for dataset= to accept it.")
+    if output is not None and output.exists():
+        raise FewlabelError(f"{output} exists and is left as it is. Name a new file with --output.")
+    file, console = describe_file(path, encoding), _console()
+    extent = f"{len(file.frame):,} rows" if file.is_whole else f"first {len(file.frame):,} rows"
+    console.print(_plain(f"{path}: {extent}, {len(file.columns):,} columns"), style="bold")
+    rows = [
+        [
+            column.name,
+            column.kind,
+            _percent(column.filled),
+            f"{len(column.values):,}",
+            " | ".join(map(_shorten, column.values[:3])),
+        ]
+        for column in file.columns
+    ]
+    console.print(_table(["column", "holds", "filled", "different", "commonest values"], rows))
+
+    output = output or Path(f"{file_stem(path.resolve())}.yaml")
+    text = starter_config(file, output.parent)
+    console.print(Text(text))
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with output.open("x", encoding="utf-8") as new:
+            new.write(text)
+    except FileExistsError:
+        console.print(f"{output} exists and is left as it is. To save this, use --output FILE.yaml")
+    except OSError as error:
+        raise FewlabelError(
+            f"{output} cannot be written: {error.strerror}. Use --output."
+        ) from None
+    else:
+        command = f"fewlabel inspect {shlex.quote(f'dataset={output}')}"
+        console.print(f"Wrote {output}. Check its guesses, then run: {command}")
+
+
+def _show_grid(console: Console, names: np.ndarray, filled: np.ndarray, has_steps: bool) -> None:
+    n_steps, n_features = names.shape
+    if not has_steps:
+        console.print(f"{n_features:,} columns and no time axis (dataset.steps)")
+        rows = [[name, _percent(share)] for name, share in zip(names[0], filled[0], strict=True)]
+        console.print(_table(["column", "filled"], rows))
+        return
+    # A log's columns differ only in their step, so its grid shows how full each one is.
+    is_log = all(STEP_SUFFIX.search(name) for name in names.flat)
+    cell_width = 7 if is_log else max(map(len, names.flat)) + 3
+    room = console.width - (len(max(names[0], key=len)) if is_log else 7) - 10
+    n_shown = n_steps if n_steps * cell_width <= room else max(room // cell_width, 2)
+    steps = [*range(n_steps)] if n_shown >= n_steps else [*range(n_shown - 1), None, n_steps - 1]
+
+    def cell(step: int | None, feature: int) -> str:
+        if step is None:
+            return "..."
+        share = _percent(filled[step, feature])
+        if is_log:
+            return share
+        return names[step, feature] + ("" if filled[step, feature] == 1 else f" ({share})")
+
+    rows = [
+        [STEP_SUFFIX.sub("", names[0, f]) if is_log else str(f + 1), *(cell(t, f) for t in steps)]
+        for f in range(n_features)
+    ]
+    console.print(
+        f"{n_steps:,} steps x {n_features:,} features"
+        + (", with the share of students who have a value" if is_log or filled.min() < 1 else "")
+    )
+    console.print(
+        _table(["feature \\ step", *("" if t is None else str(t + 1) for t in steps)], rows)
+    )
+
+
+def _console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    if not console.is_terminal:
+        console.width = 120
+    return console
+
+
+def _table(headings: list[str], rows: list[list[str]], justify: JustifyMethod = "left") -> Table:
+    table = Table(box=box.SIMPLE_HEAD)
+    for at, heading in enumerate(headings):
+        table.add_column(_plain(heading), justify=justify if at else "left", overflow="fold")
+    for row in rows[:MOST_LINES]:
+        table.add_row(*map(_plain, row))
+    if len(rows) > MOST_LINES:
+        table.add_row(f"and {len(rows) - MOST_LINES:,} more")
+    return table
+
+
+def _plain(text: str) -> Text:
+    """A cell could hold the control characters with which a terminal is given commands."""
+    return Text("".join(character if character.isprintable() else " " for character in text))
+
+
+def _shorten(value: str) -> str:
+    return value if len(value) <= CHARACTERS_PER_VALUE else f"{value[:CHARACTERS_PER_VALUE]}..."
+
+
+def _percent(share: float) -> str:
+    """Rounded, but 100% only if nothing is missing."""
+    return f"{share:.0%}" if share == 1 or share < 0.99 else "99%"

@@ -1,0 +1,121 @@
+"""A first look at a file, before any settings are known."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fewlabel.data.cells import categories, looks_numeric
+from fewlabel.data.corpus_files import TEXT as TEXT_COLUMN
+from fewlabel.data.corpus_files import read_texts_frame
+from fewlabel.data.dates import parse_order
+from fewlabel.data.files import TEXT, read_frame, undecodable
+from fewlabel.errors import FewlabelError
+
+ROWS_DESCRIBED = 100_000
+VALUES_JUDGED = 200
+# Bytes of UTF-8, so that a headline is prose in English and in Chinese alike.
+PROSE_BYTES = 40
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's contents.
+
+    Attributes
+    ----------
+    kind : "number", "date", "category", "prose" or "empty"
+    filled : the share of its cells that are not blank
+    values, counts : its different values, the commonest first, and how often each occurs
+    """
+
+    name: str
+    kind: str
+    filled: float
+    values: list[str]
+    counts: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class FileDescription:
+    """A file's first rows and their columns.
+
+    Attributes
+    ----------
+    layout : "table", or for texts without a header "lines" or "folder"
+    is_whole : whether `frame` holds every row
+    """
+
+    path: Path
+    encoding: str
+    layout: str
+    frame: pd.DataFrame
+    is_whole: bool
+    columns: list[Column]
+
+
+def describe_file(path: str | Path, encoding: str = "utf-8") -> FileDescription:
+    """The columns of a table's first 100,000 rows, or of a folder or lines of texts."""
+    path = Path(path).expanduser()
+    if path.is_dir() or _is_lines(path, encoding):
+        frame = read_texts_frame(
+            path,
+            text=TEXT_COLUMN,
+            expect=(),
+            format="lines",
+            encoding=encoding,
+            decode_errors="replace",
+            key="the path to inspect",
+        )
+        if frame[TEXT_COLUMN].str.contains("\ufffd").mean() > 0.5:
+            raise undecodable(path, encoding)
+        frame = frame.astype(TEXT)
+        layout, is_whole = frame.attrs["layout"], True
+    else:
+        frame = read_frame(
+            path, encoding=encoding, n_rows=ROWS_DESCRIBED, key="the path to inspect"
+        )
+        layout, is_whole = "table", len(frame) + frame.attrs["n_empty"] < ROWS_DESCRIBED
+    columns = [_describe_column(frame[name]) for name in frame.columns]
+    return FileDescription(path, encoding, layout, frame, is_whole, columns)
+
+
+def _is_lines(path: Path, encoding: str) -> bool:
+    """Whether a file is label-tab-text: its first row is no header, as its label comes again."""
+    if not {".txt", ".tsv"} & {suffix.lower() for suffix in path.suffixes[-2:]}:
+        return False
+    head = read_frame(
+        path, encoding=encoding, header=False, separator="\t", quoted=False, n_rows=VALUES_JUDGED
+    )
+    first = head.iloc[0]
+    is_prose = _describe_column(head[head.columns[-1]]).kind == "prose"
+    return len(first) == 2 and is_prose and (head.iloc[:, 0] == first.iloc[0]).sum() > 1
+
+
+def _describe_column(cells: pd.Series) -> Column:
+    codes, names = categories(cells)
+    counts = np.bincount(codes[codes >= 0], minlength=len(names))
+    order = np.argsort(-counts, kind="stable")
+    values = [names[at] for at in order]
+    filled = np.flatnonzero(codes >= 0)
+    judged = cells.iloc[filled[:: len(filled) // VALUES_JUDGED + 1]]
+    return Column(str(cells.name), _kind(judged), len(filled) / len(cells), values, counts[order])
+
+
+def _kind(cells: pd.Series) -> str:
+    texts = cells.tolist()
+    if not texts:
+        return "empty"
+    if looks_numeric(texts).mean() > 0.9:
+        return "number"
+    if looks_numeric(texts).mean() < 0.5:
+        for dates in ("dmy", "mdy"):
+            try:
+                parse_order(cells, None, dates)
+                return "date"
+            except FewlabelError:
+                continue
+    is_long = np.mean([len(text.encode(errors="replace")) for text in texts]) >= PROSE_BYTES
+    has_words = np.mean([" " in text or not text.isascii() for text in texts]) > 0.5
+    return "prose" if is_long and has_words else "category"

@@ -1,0 +1,128 @@
+"""Columns, words and groups that give the label away.
+
+Among many columns or words some separate a few labelled rows by chance, so each finding must also
+pass an exact or rank test, corrected for the number of candidates.
+"""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
+from fewlabel.data.remarks import MOST_EXAMPLES, examples
+
+FALSE_ALARMS = 0.01
+REVEALING_AUC = 0.95
+# A column's gaps give the label away when the classes' shares of gaps differ by this much.
+REVEALING_GAP = 0.5
+# A word does when it is in this share of one class, and 200 times rarer in the other.
+REVEALING_SHARE, REVEALING_RATIO = 0.1, 200
+TEXTS_PER_CLASS = 1000
+# Bylines, headers and signatures stand at a text's ends.
+CHARACTERS_PER_END = 500
+
+_WORD = re.compile(r"\w{2,}")
+_CHINESE = re.compile(r"[\u4e00-\u9fff]")
+
+
+def revealing_columns(dataset: Dataset, snapshots: Snapshots) -> list[str]:
+    """Warnings of columns whose values, or whose gaps, all but determine the label."""
+    from scipy.stats import hypergeom, norm, rankdata
+
+    labelled = dataset.labels != UNLABELED
+    if not labelled.any():
+        return []
+    values, positive = snapshots.values[labelled], dataset.labels[labelled] == 1
+    seen = ~np.isnan(values)
+    level = FALSE_ALARMS / values.shape[1] / 2
+    n_yes, n_no = seen[positive].sum(axis=0), seen[~positive].sum(axis=0)
+    pairs = np.maximum(n_yes * n_no, 1)
+    ranks = np.nansum(rankdata(values, axis=0, nan_policy="omit")[positive], axis=0)
+    auc = np.where(n_yes * n_no > 0, (ranks - n_yes * (n_yes + 1) / 2) / pairs, 0.5)
+    auc = np.maximum(auc, 1 - auc)
+    chance = norm.sf((auc - 0.5) / np.sqrt((n_yes + n_no + 1) / (12 * pairs)))  # Mann-Whitney.
+    warnings = []
+    if len(found := np.flatnonzero((auc >= REVEALING_AUC) & (chance < level))):
+        found = found[np.argsort(-auc[found], kind="stable")]
+        listed = examples([f"{snapshots.columns[at]} (AUC {auc[at]:.2f})" for at in found])
+        warnings.append(
+            f"{len(found):,} columns give the label away, each on its own: {listed}. Leave out any "
+            "that the label was made from, or that was recorded after it."
+        )
+
+    filled_yes, filled_no = seen[positive].mean(axis=0), seen[~positive].mean(axis=0)
+    draw = hypergeom(len(positive), n_yes + n_no, positive.sum())
+    chance = np.minimum(draw.cdf(n_yes), draw.sf(n_yes - 1))
+    if len(
+        found := np.flatnonzero((abs(filled_yes - filled_no) >= REVEALING_GAP) & (chance < level))
+    ):
+        listed = examples(
+            [
+                f"{snapshots.columns[at]} ({filled_yes[at]:.0%} against {filled_no[at]:.0%})"
+                for at in found
+            ]
+        )
+        warnings.append(
+            f"Having a value at all gives the label away in {len(found):,} columns. They are "
+            f"filled unequally for positives and negatives: {listed}."
+        )
+    return warnings
+
+
+def revealing_groups(dataset: Dataset) -> list[str]:
+    """A warning if a class has one group only, so that no split can have it on both sides."""
+    if dataset.groups is None:
+        return []
+    return [
+        f"All rows of the class '{name}' are in one group, so no split can have it on both sides."
+        for label, name in enumerate(dataset.classes)
+        if len(set(dataset.groups[dataset.labels == label])) == 1
+    ]
+
+
+def revealing_words(dataset: Dataset, all_texts: np.ndarray) -> list[str]:
+    """Warnings of words that are common in one class and all but absent from the other."""
+    from scipy.stats import hypergeom
+
+    rng = np.random.default_rng(0)
+    rows = [rng.permutation(np.flatnonzero(dataset.labels == k))[:TEXTS_PER_CLASS] for k in (0, 1)]
+    texts = [[_ends(text) for text in all_texts[chosen]] for chosen in rows]
+    counts = [Counter(word for text in some for word in _words(text)) for some in texts]
+    level = FALSE_ALARMS / max(len(counts[0] | counts[1]), 1)
+    warnings = []
+    for label in (1, 0):
+        own, other = counts[label], counts[1 - label]
+        n_own, n_other = len(rows[label]), len(rows[1 - label])
+        found = [
+            word
+            for word in sorted(own, key=lambda word: (other[word], -own[word], word))
+            if own[word] >= REVEALING_SHARE * n_own
+            and own[word] * n_other >= REVEALING_RATIO * other[word] * n_own
+            and hypergeom.sf(own[word] - 1, n_own + n_other, own[word] + other[word], n_own) < level
+        ]
+        if found:
+            listed = [
+                f"'{word}' ({own[word] / n_own:.0%} against {other[word] / n_other:.1%})"
+                for word in found[: MOST_EXAMPLES + 1]
+            ]
+            warnings.append(
+                f"Some words give the class '{dataset.classes[label]}' away, being in many of its "
+                f"texts and hardly any others: {examples(listed)}. A word of the topic is fair. "
+                "A byline, source or heading will not be in new texts: remove it from the files."
+            )
+    return warnings
+
+
+def _ends(text: str) -> str:
+    if len(text) <= 2 * CHARACTERS_PER_END:
+        return text
+    return f"{text[:CHARACTERS_PER_END]} {text[-CHARACTERS_PER_END:]}"
+
+
+def _words(text: str) -> set[str]:
+    if _CHINESE.search(text):
+        import rjieba
+
+        text = " ".join(rjieba.cut(text.encode(errors="replace").decode()))
+    return set(_WORD.findall(text.casefold()))

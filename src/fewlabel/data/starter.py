@@ -1,0 +1,200 @@
+"""A dataset YAML to start from, with its keys guessed from a file's names and values."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fewlabel.data.cells import categories, label_key
+from fewlabel.data.describe import Column, FileDescription, describe_file
+from fewlabel.data.headers import matching_names
+from fewlabel.data.remarks import examples
+
+# For each role, what its column is often called. Earlier patterns win.
+STUDENT = (r"(student|user|learner|pupil|child|participant|subject) ?(id|number|no|code)?$", "^id$")
+ID = (*STUDENT, r"\bid$")
+ORDER = (r"\b(order|position|sequence|trial)\b", r"time|date|\bstart")
+TASK = (r"^(task|game|skill|slot|activity|exercise|topic)( name| id)?$", r"^kc default")
+ITEM = (r"^(item|question|screen|problem)( name| id)?$",)
+DURATION = (r"duration|second|latency|\b(ms|sec|rt)\b|\btime\b",)
+CORRECT = (r"^(is )?correct$",)
+LABEL = (r"label|diagnos", r"^(target|category|y)$")
+TEXT = (r"^(text|content|body|sentence)$",)
+# Columns that mark an export for which there is a preset.
+PRESETS = {
+    "datashop": ("Anon Student Id", "Attempt At Step"),
+    "datashop_steps": ("Anon Student Id", "First Attempt"),
+    "assistments": ("order_id", "ms_first_response"),
+}
+YES = ("1", "yes", "y", "true", "positive")
+MOST_TASKS, MOST_STEPS = 30, 20
+
+Entries = dict[str, tuple[Any, str]]
+
+
+def starter_config(
+    source: str | Path | FileDescription, folder: Path | None = None, encoding: str = "utf-8"
+) -> str:
+    """A YAML text that `dataset=` accepts, to be saved in `folder` (by default here)."""
+    file = source if isinstance(source, FileDescription) else describe_file(source, encoding)
+    student = _named(file.columns, STUDENT)
+    prose = [column for column in file.columns if column.kind == "prose"]
+    if (
+        student is not None
+        and len(student.values) < 0.6 * student.counts.sum()
+        and (_named(prose, TEXT) is None)
+    ):
+        reader, entries = "log", _log_entries(file, student)
+    elif file.layout != "table" or prose or _named(file.columns, TEXT):
+        reader, entries = "corpus", _corpus_entries(file, prose)
+    else:
+        reader, entries = "table", _table_entries(file)
+
+    path = Path(os.path.relpath(file.path.absolute(), (folder or Path()).resolve()))
+    path = file.path.resolve() if path.parts[:2] == ("..", "..") else path
+    entries = {
+        "reader": (reader, "table (a row per student), log (a row per attempt) or corpus (texts)."),
+        "path": (path.as_posix(), "Relative to this file."),
+        **entries,
+        "group": (None, "A column, such as the school, that stays on one side of each split."),
+        "prevalence": (None, "The share of positives in the population, where it is known."),
+        "encoding": (file.encoding, ""),
+    }
+    lines = ["# These are guesses. Check them, then run: fewlabel inspect dataset=THIS_FILE"]
+    for preset, marks in PRESETS.items():
+        if all(matching_names(mark, file.frame.columns) for mark in marks):
+            lines.append(f"# This export also has a preset: dataset={preset} dataset.path=FILE")
+    for key, (value, comment) in entries.items():
+        remark = f" # {''.join(c if c.isprintable() else ' ' for c in comment)}" if comment else ""
+        lines.append(f"{key}: {_yaml(value)}{remark}")
+    return "\n".join(lines) + "\n"
+
+
+def _yaml(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_yaml, value))}]"
+    is_plain = isinstance(value, str) and re.fullmatch(r"[^\W\d][\w./-]*", value)
+    if is_plain and value.lower() not in ("yes", "no", "on", "off", "true", "false", "null"):
+        return value
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())
+
+
+def _named(columns: Iterable[Column], patterns: tuple[str, ...]) -> Column | None:
+    return next(iter(_all_named(columns, patterns)), None)
+
+
+def _all_named(columns: Iterable[Column], patterns: tuple[str, ...]) -> list[Column]:
+    worded = [
+        (re.sub(r"[\W_]+", " ", column.name).strip().lower(), column)
+        for column in columns
+        if column.kind != "empty"
+    ]
+    return [column for p in patterns for words, column in worded if re.search(p, words)]
+
+
+def _name(column: Column | None) -> str | None:
+    return None if column is None else column.name
+
+
+def _label_entries(label: Column | None) -> Entries:
+    if label is None:
+        return {
+            "labels": (None, "A second file with the labels, if they are not in this one."),
+            "label": (None, "The column of labels. A study needs it."),
+            "positive": (None, "Its value for the positive class, or a list."),
+        }
+    positive = next((v for v in label.values if label_key(v) in YES), label.values[-1])
+    return {
+        "label": (label.name, "Blank and NA are unlabeled."),
+        "positive": (positive, f"One value or a list, of: {examples(label.values)}"),
+        "negative": (None, "By default every other value."),
+    }
+
+
+def _guess_label(columns: list[Column], n_rows: int) -> Column | None:
+    few = [column for column in columns if 2 <= len(column.values) <= max(n_rows // 4, 2)]
+    binary = [column for column in few if len(column.values) == 2]
+    return _named(few, LABEL) or next(reversed(binary), None)
+
+
+def _unique_id(file: FileDescription) -> Column | None:
+    unique = [c for c in file.columns if len(c.values) == len(file.frame) and c.kind != "prose"]
+    return _named(unique, ID)
+
+
+def _table_entries(file: FileDescription) -> Entries:
+    id_column, label = _unique_id(file), _guess_label(file.columns, len(file.frame))
+    unnamed = re.compile(r"column \d+")
+    values = [
+        column.name
+        for column in file.columns
+        if column.kind == "number"
+        and column.name not in (_name(id_column), _name(label))
+        and not unnamed.fullmatch(column.name)
+    ]
+    return {
+        "id": (_name(id_column), "The column of ids."),
+        "columns": (values or None, "A list, or a regular expression."),
+        "steps": (None, "The columns are this many steps in time, all of step 1 first."),
+        "transform": ("none", "none, log (for times) or log1p (for counts)."),
+        **_label_entries(label),
+    }
+
+
+def _log_entries(file: FileDescription, student: Column) -> Entries:
+    others = [column for column in file.columns if column is not student]
+    numbers = [column for column in others if column.kind == "number"]
+    dates = [column for column in others if column.kind == "date"]
+    order = _named(numbers, ORDER[:1]) or _named(dates, ORDER) or next(iter(dates), None)
+    numbers = [column for column in numbers if column is not order]
+    task = _named([column for column in others if 1 < len(column.values) <= MOST_TASKS], TASK)
+    item, label = _named(others, ITEM), _named(others, LABEL)
+    # A clock's reading, such as milliseconds since 1970, is no duration.
+    times = [
+        c for c in _all_named(numbers, DURATION) if len(c.values[0]) < 10 or "." in c.values[0]
+    ][:2]
+    rest = _all_named(numbers, CORRECT) or (
+        [] if times else [c for c in numbers if c.name not in map(_name, (task, item, label))][:2]
+    )
+    transforms = ["log1p" if "0" in column.values else "log" for column in times]
+    series = categories(file.frame[student.name])[0].astype(np.int64) * (MOST_TASKS + 1)
+    if task is not None:
+        series += categories(file.frame[task.name])[0]
+    attempts = np.quantile(np.unique(series, return_counts=True)[1], 0.25)
+    return {
+        "student": (student.name, "The column of ids."),
+        "task": (_name(task), "Without one, all of a student's attempts are one task."),
+        "order": (_name(order), "A column of numbers or dates. Without one, the file's order."),
+        "values": ([c.name for c in times + rest] or "???", "What is measured at each attempt."),
+        "transform": (transforms + ["none"] * len(rest) or "none", "none, log or log1p for each."),
+        "steps": (int(min(attempts, MOST_STEPS)), "Attempts used per task."),
+        "skip": (0, "Attempts to pass over at the start of each task."),
+        "item": (_name(item), "The column of questions, within which values are standardised."),
+        "where": ([], 'Rows to keep, such as ["Outcome != STUDY", "Unit == 2"].'),
+        "outcomes": ([], "Numbers for words, such as [CORRECT=1, INCORRECT=0]."),
+        "cutoff": (None, "Use only rows before each student's date in this column."),
+        **_label_entries(label),
+    }
+
+
+def _corpus_entries(file: FileDescription, prose: list[Column]) -> Entries:
+    text = _named(file.columns, TEXT) or max(prose, key=lambda c: sum(map(len, c.values)))
+    sample = "".join(value[:100] for value in text.values[:100])
+    is_chinese = len(re.findall(r"[\u4e00-\u9fff]", sample)) > 0.2 * len(sample)
+    others = [column for column in file.columns if column is not text]
+    label = _guess_label(others, len(file.frame)) or _named(others, LABEL)
+    entries: Entries = {"text": (text.name, "The column of texts.")}
+    if file.layout == "table":
+        entries["id"] = (_name(_unique_id(file)), "The column of ids.")
+    elif file.layout == "lines":
+        entries = {"format": ("lines", "Each line is a label, a tab and a text.")}
+    else:
+        is_damaged = any("\ufffd" in value for value in text.values)
+        how = "replace" if is_damaged else "strict"
+        entries = {"decode_errors": (how, "strict, or replace to read damaged files.")}
+    language = ("zh" if is_chinese else "en", "An ISO 639-1 code, for stop words and stemming.")
+    return {**entries, "language": language, **_label_entries(label)}
