@@ -40,8 +40,3 @@ class Checkpoint:
         except OSError:
             with suppress(OSError):
                 self.partial.unlink()
-
-    def remove(self) -> None:
-        for path in (self.path, self.partial):
-            with suppress(OSError):
-                path.unlink()

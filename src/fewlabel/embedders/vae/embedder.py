@@ -135,7 +135,7 @@ class VAEEmbedder(Embedder):
         ----------
         held_out : (m, D) rows whose loss is recorded after each epoch. They change nothing else.
         checkpoint : a file to save to about every 30 s, and to carry on from if it holds this
-            same fit. It is removed once training has finished.
+            same fit. Remove it once the fitted estimator is safe.
         """
         self.fit_together([self], [X], [held_out], checkpoint)
         return self

@@ -17,10 +17,13 @@ Generators = Sequence[torch.Generator]
 
 
 class Dropout(NamedTuple):
-    """One layer's dropout: a unit is dropped where its random byte is below the threshold."""
+    """One layer's dropout in one batch.
 
-    random_bytes: Tensor
-    threshold: int
+    `kept` (M, rows * channels) holds bytes that are 0 or 1, and `boost` is 1 / (1 - rate).
+    """
+
+    kept: Tensor
+    boost: float
 
 
 def he_normal(generators: Generators, *shape: int) -> Tensor:
@@ -134,13 +137,14 @@ class RepeatedInputLSTM(nn.Module):
 
 
 class NormDropout(nn.Module):
-    """Batch normalisation with each member's own statistics, then dropout if it is given."""
+    """Batch normalisation with each member's own statistics, an optional ReLU, and dropout."""
 
     running_mean: Tensor
     running_variance: Tensor
 
-    def __init__(self, n_members: int, width: int) -> None:
+    def __init__(self, n_members: int, width: int, *, relu: bool) -> None:
         super().__init__()
+        self.relu = relu
         self.gain = nn.Parameter(torch.ones(n_members, width))
         self.shift = nn.Parameter(torch.zeros(n_members, width))
         self.register_buffer("running_mean", torch.zeros(n_members, width))
@@ -148,9 +152,10 @@ class NormDropout(nn.Module):
 
     def forward(self, x: Tensor, dropout: Dropout | None) -> Tensor:
         n_members, n_rows, width = x.shape
+        by_row = (n_rows, n_members, width)
         # Dropout's rescaling is applied to the few parameters, not to the many activations.
-        boost = 256 / (256 - dropout.threshold) if dropout else 1.0
-        side_by_side = functional.batch_norm(
+        boost = dropout.boost if dropout else 1.0
+        out = functional.batch_norm(
             x.transpose(0, 1).reshape(n_rows, n_members * width),
             self.running_mean.view(-1),
             self.running_variance.view(-1),
@@ -158,8 +163,11 @@ class NormDropout(nn.Module):
             self.shift.view(-1) * boost,
             self.training,
         )
-        x = side_by_side.view(n_rows, n_members, width).transpose(0, 1)
-        if dropout is None:
-            return x
-        kept = x.new_empty(x.shape)
-        return x * torch.ge(dropout.random_bytes.view(x.shape), dropout.threshold, out=kept)
+        if dropout:
+            kept = dropout.kept.view(x.shape).transpose(0, 1)
+            if self.relu:
+                # Autograd need not see this: a ReLU passes no gradient to a unit that is zero.
+                out.detach().view(by_row).mul_(kept)
+            else:
+                out = out.view(by_row) * kept.to(out.dtype)
+        return (out.relu_() if self.relu else out).reshape(by_row).transpose(0, 1)

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,8 @@ from fewlabel.errors import FewlabelError
 from fewlabel.training import fit_module, make_trainer, resolve_accelerator
 
 CHECKPOINT_SECONDS = 30.0
+# Lightning spends over a millisecond on each of its steps, and answers signals between them.
+BATCHES_PER_STEP = 16
 
 
 class Trained(NamedTuple):
@@ -59,6 +62,7 @@ class VAEModule(pl.LightningModule):
         checkpoint: Checkpoint | None = None,
     ) -> None:
         super().__init__()
+        self.automatic_optimization = False
         self.settings, self.seeds, self.checkpoint = settings, seeds, checkpoint
         self.register_buffer("pools", pools, persistent=False)
         self.register_buffer("held_out", held_out, persistent=False)
@@ -99,7 +103,7 @@ class VAEModule(pl.LightningModule):
         return self.adam
 
     def train_dataloader(self) -> range:
-        return range(len(self.edges) - 1)
+        return range(0, len(self.edges) - 1, BATCHES_PER_STEP)
 
     def on_train_start(self) -> None:
         self.last_saved = time.perf_counter()
@@ -115,8 +119,14 @@ class VAEModule(pl.LightningModule):
         self.epsilon = self.noise.normal(n_rows, self.settings.n_latent)
         self.totals = self.pools.new_zeros(n_members, 2)
 
-    def training_step(self, batch: int) -> Tensor:
-        rows = slice(self.edges[batch], self.edges[batch + 1])
+    def training_step(self, first_batch: int) -> None:
+        for start, stop in pairwise(self.edges[first_batch : first_batch + BATCHES_PER_STEP + 1]):
+            self.adam.zero_grad()
+            self.objective(slice(start, stop)).backward()
+            self.adam.step()
+
+    def objective(self, rows: slice) -> Tensor:
+        """Minus equation 5 per row for a slice of this epoch's order, summed over the members."""
         x = self.pools.take_along_dim(self.order[:, rows, None], dim=1)
         n_rows = x.shape[1]
         dropouts = self.noise.dropouts(n_rows, self.network.dropout_widths, self.settings.dropout)
@@ -195,6 +205,9 @@ def train(
     checkpoint = None
     if checkpoint_path is not None:
         checkpoint = Checkpoint(checkpoint_path, _fingerprint(settings, seeds, data, trainer))
+    # Once it has freed a block this large, glibc stops handing each batch's memory back to the
+    # system and faulting it in again, which takes a twentieth of the time.
+    np.empty(30_000_000, dtype=np.uint8)
     # A caller's no_grad() must not switch training off.
     with torch.enable_grad():
         pool_tensor, held_out_tensor = (torch.from_numpy(array) for array in data)
@@ -202,8 +215,6 @@ def train(
         fit_module(make_trainer(trainer, max_epochs=settings.epochs - len(module.records)), module)
     if not all(tensor.isfinite().all() for tensor in module.network.state_dict().values()):
         raise module.divergence_error(epoch=len(module.records))
-    if checkpoint:
-        checkpoint.remove()
     return [module.result(member) for member in range(len(seeds))]
 
 

@@ -34,16 +34,16 @@ NO_DROPOUT: Dropouts = repeat(None)
 
 
 class Stack(nn.Module):
-    """Hidden layers, each followed by batch normalisation, dropout and ReLU."""
+    """Hidden layers, each followed by batch normalisation, ReLU and dropout."""
 
     def __init__(self, layers: list[nn.Module], n_members: int, width: int) -> None:
         super().__init__()
         self.layers = nn.ModuleList(layers)
-        self.norms = nn.ModuleList(NormDropout(n_members, width) for _ in layers)
+        self.norms = nn.ModuleList(NormDropout(n_members, width, relu=True) for _ in layers)
 
     def forward(self, x: Tensor, dropouts: Dropouts) -> Tensor:
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            x = norm(layer(x), next(dropouts)).relu_()
+            x = norm(layer(x), next(dropouts))
         return x
 
 
@@ -98,7 +98,7 @@ class ConvolutionalNetwork(nn.Module):
         self.encoder = Stack(layers, len(generators), KERNELS)
         self.latent = _latent_head(generators, n_steps * KERNELS, n_latent)
         self.lstm = RepeatedInputLSTM(generators, n_latent, LSTM_WIDTH, n_steps)
-        self.norm = NormDropout(len(generators), LSTM_WIDTH)
+        self.norm = NormDropout(len(generators), LSTM_WIDTH, relu=False)
         self.output = _output_head(generators, LSTM_WIDTH, n_features // n_steps)
 
     def encode(

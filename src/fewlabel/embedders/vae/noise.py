@@ -47,5 +47,6 @@ class Noise:
         words = torch.empty(shape, dtype=torch.int64, device=self.device)
         for row, generator in zip(words, self.generators, strict=True):
             row.random_(-(2**63), None, generator=generator)
-        layers = words.view(torch.uint8)[:, : sum(sizes)].split(sizes, dim=1)
-        return iter([Dropout(layer, round(256 * rate)) for layer in layers])
+        threshold = round(256 * rate)
+        kept = words.view(torch.uint8).ge_(threshold)[:, : sum(sizes)]
+        return iter([Dropout(layer, 256 / (256 - threshold)) for layer in kept.split(sizes, dim=1)])
