@@ -26,6 +26,13 @@ def trusted_types() -> set[str]:
     }
 
 
+def foreign_types(data: bytes) -> list[str]:
+    """The types in a saved estimator that load only when named with `trust`."""
+    import skops.io
+
+    return sorted(set(skops.io.get_untrusted_types(data=data)) - trusted_types())
+
+
 def dump_estimator(estimator: Any) -> bytes:
     """An estimator, or a dictionary of them, in the skops format."""
     import skops.io
@@ -48,12 +55,11 @@ def load_estimator(data: bytes, trust: Iterable[str] = ()) -> Any:
     """
     import skops.io
 
-    allowed = trusted_types() | ({trust} if isinstance(trust, str) else set(trust))
+    named = [trust] if isinstance(trust, str) else list(trust)
     try:
-        needed = skops.io.get_untrusted_types(data=data)
-        unknown = sorted(set(needed) - allowed)
+        unknown = [name for name in foreign_types(data) if name not in named]
         if not unknown:
-            return skops.io.loads(data, trusted=needed)
+            return skops.io.loads(data, trusted=[*trusted_types(), *named])
     except ImportError as error:
         raise FewlabelError(
             f"The saved estimator needs the module {error.name}, which cannot be imported here. "

@@ -1,0 +1,85 @@
+"""`fewlabel predict`: a saved model and a new file to a table of predictions."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fewlabel.errors import FewlabelError
+from fewlabel.pipeline import load_pipeline
+from fewlabel.spreadsheet import write_csv
+
+HEADER = b"id,label,probability"
+
+
+def predict(
+    model_dir: Path,
+    file: Path,
+    output: Path,
+    *,
+    prevalence: float | None,
+    threshold: float | None,
+    trust: list[str],
+    overrides: dict[str, Any],
+) -> None:
+    """Write the predictions for `file` to `output`, and print what was read and flagged."""
+    file, output = file.expanduser(), output.expanduser()
+    _check_output(file, output)
+    pipeline = load_pipeline(model_dir, trust)
+    if flags := sorted({"prevalence", "threshold"} & set(overrides)):
+        raise FewlabelError(f"Give --{flags[0]} in place of dataset.{flags[0]}.")
+    frame = pipeline.predict_file(file, prevalence=prevalence, threshold=threshold, **overrides)
+    _write(frame, output)
+
+    for note in frame.attrs["notes"]:
+        print(note)
+    positive = pipeline.classes[1]
+    flagged = int((frame["label"] == positive).sum())
+    if threshold is not None:
+        rule = f"from a probability of {threshold:g}"
+    elif pipeline.threshold:
+        rule = f"at the threshold set for a sensitivity of {pipeline.threshold.target:.0%}"
+    else:
+        rule = "above a probability of 0.5"
+    print(
+        f"Flagged {flagged:,} of {len(frame):,} ({flagged / len(frame):.1%}) as '{positive}', "
+        f"{rule}. A flag is not a diagnosis."
+    )
+    if share := prevalence or pipeline.prevalence:
+        print(f"Probabilities are adjusted to {share:.1%} positives.")
+    else:
+        print(
+            f"Probabilities assume {pipeline.training_prevalence:.1%} positives, as in training. "
+            "For another share, give --prevalence."
+        )
+    print(f"Predictions: {output}")
+
+
+def _check_output(file: Path, output: Path) -> None:
+    """Only earlier predictions may be replaced."""
+    if output.is_dir() or output.suffix.lower() != ".csv":
+        raise FewlabelError(f"--output {output} must name a .csv file.")
+    if not output.exists():
+        return
+    if file.exists() and output.samefile(file):
+        raise FewlabelError(f"--output {output} is the file to predict. Choose another name.")
+    with output.open("rb") as earlier:
+        start = earlier.read(64)
+    if start and HEADER not in start:
+        raise FewlabelError(
+            f"--output {output} holds something other than predictions. Choose another name."
+        )
+
+
+def _write(frame: pd.DataFrame, output: Path) -> None:
+    partial = output.with_name(f".{output.name}.{os.getpid()}")
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            write_csv(frame, partial)
+            partial.replace(output)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise FewlabelError(f"Cannot write {output}: {error.strerror}.") from error

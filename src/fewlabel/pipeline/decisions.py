@@ -1,0 +1,74 @@
+"""From a model's output to a decision: the population's prevalence, and a threshold."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
+
+from fewlabel.errors import FewlabelError
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A cut that was set for a sensitivity. Rows at or above it are flagged.
+
+    Attributes
+    ----------
+    on : what is cut: the probability before any adjustment, or the decision score.
+        Neither depends on the prevalence, so the same rows are flagged in any population.
+    target : the sensitivity that was asked for
+    sensitivity, specificity : what the cut gave on the held-out predictions that set it
+    """
+
+    value: float
+    on: Literal["probability", "score"]
+    target: float
+    sensitivity: float
+    specificity: float
+
+    def __post_init__(self) -> None:
+        if self.on not in ("probability", "score") or math.isnan(self.value):
+            raise FewlabelError(f"There can be no threshold of {self.value} on {self.on!r}.")
+
+
+def check_share(key: str, value: Any, *, may_be_one: bool = False) -> None:
+    """Refuse a setting that is neither None nor a share."""
+    if value is None:
+        return
+    number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (number and (0 < float(value) < 1 or (may_be_one and value == 1))):
+        raise FewlabelError(
+            f"{key} must be above 0 and {'at most' if may_be_one else 'below'} 1, not {value!r}. "
+            "Write 5% as 0.05."
+        )
+
+
+def adjust_to_prevalence(probability: ArrayLike, training: float, population: float) -> np.ndarray:
+    """Probabilities for a population with another share of positives than the training rows had.
+
+    By Bayes' rule the odds are multiplied by the ratio of the two prior odds. That holds as long as
+    each class looks the same in both.
+    """
+    check_share("The prevalence", training)
+    check_share("The prevalence", population)
+    return expit(logit(probability) + logit(population) - logit(training))
+
+
+def threshold_for_sensitivity(probability: ArrayLike, y: ArrayLike, target: float) -> float:
+    """The highest threshold that at least `target` of the positives reach.
+
+    Parameters
+    ----------
+    probability : (n,) held-out probabilities or scores. On training rows they would be too sure.
+    y : (n,) in {0, 1}
+    """
+    check_share("fit.sensitivity", target, may_be_one=True)
+    positives = np.sort(np.asarray(probability, dtype=float)[np.asarray(y) == 1])[::-1]
+    if not len(positives) or np.isnan(positives).any():
+        raise FewlabelError("fit.sensitivity needs held-out predictions of positive rows.")
+    # Rounded first, since 0.55 * 100 comes out just above 55.
+    return float(positives[max(math.ceil(round(target * len(positives), 9)), 1) - 1])

@@ -1,0 +1,150 @@
+"""A pipeline's folder: JSON, a skops archive, the model card, and what MLflow looks for."""
+
+import hashlib
+import json
+import platform
+import shutil
+import uuid
+import warnings
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+from sklearn.exceptions import InconsistentVersionWarning
+
+from fewlabel.errors import FewlabelError
+from fewlabel.pipeline.card import model_card
+from fewlabel.pipeline.core import STEPS, Pipeline
+from fewlabel.pipeline.decisions import Threshold
+from fewlabel.pipeline.facts import Facts
+from fewlabel.pipeline.storage import dump_estimator, foreign_types, load_estimator
+
+FORMAT = "fewlabel pipeline"
+FORMAT_VERSION = 1
+SETTINGS = "pipeline.json"
+ESTIMATORS = "estimators.skops"
+STAGING = ".fewlabel-saving-"
+
+
+def check_destination(folder: str | Path, overwrite: bool = False) -> None:
+    """Refuse a folder that `Pipeline.save` would refuse. Worth calling before a long fit."""
+    folder = Path(folder).expanduser()
+    if not folder.exists():
+        return
+    if (folder / SETTINGS).exists() and (folder / ESTIMATORS).exists():
+        if not overwrite:
+            raise FewlabelError(
+                f"{folder} already holds a model. Choose another output, or overwrite it."
+            )
+    elif folder.is_file() or any(not path.name.startswith(STAGING) for path in folder.iterdir()):
+        raise FewlabelError(f"{folder} holds something other than a model. Choose another output.")
+
+
+def save_pipeline(pipeline: Pipeline, folder: str | Path, overwrite: bool) -> Path:
+    """Write every file aside first, so that a failure leaves the folder as it was."""
+    folder = Path(folder).expanduser()
+    check_destination(folder, overwrite)
+    files = _files(pipeline)
+    existed = folder.exists()
+    staging = (folder if existed else folder.parent) / f"{STAGING}{uuid.uuid4().hex}"
+    try:
+        staging.mkdir(parents=True)
+        for name, content in files.items():
+            (staging / name).write_bytes(content)
+        if existed:
+            # File by file, which keeps whatever the user has put beside the model. The checksum
+            # exposes a mixture of two models.
+            for name in files:
+                (staging / name).replace(folder / name)
+        else:
+            staging.rename(folder)
+    except OSError as error:
+        raise FewlabelError(f"Cannot write the model to {folder}: {error.strerror}.") from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    return folder
+
+
+def load_pipeline(folder: str | Path, trust: Iterable[str] = ()) -> Pipeline:
+    """Open a folder that `fewlabel fit` or `Pipeline.save` wrote. No code in it is run.
+
+    Parameters
+    ----------
+    trust : classes of your own that it may hold, as `module.Class`
+    """
+    folder = Path(folder).expanduser()
+    settings = _read_settings(folder)
+    mend = "Copy the folder again, or fit the model again."
+    try:
+        archive = (folder / ESTIMATORS).read_bytes()
+    except OSError as error:
+        raise FewlabelError(f"Cannot read {error.filename}: {error.strerror}. {mend}") from error
+    if hashlib.sha256(archive).hexdigest() != settings.get("sha256"):
+        raise FewlabelError(f"{folder / ESTIMATORS} is damaged, or is another model's. {mend}")
+    with warnings.catch_warnings():
+        # Predictions carry one note on that, in place of a warning for each estimator.
+        warnings.simplefilter("ignore", InconsistentVersionWarning)
+        estimators = load_estimator(archive, trust)
+    try:
+        return Pipeline(
+            **{name: estimators[name] for name in STEPS},
+            reader=dict(settings["reader"]),
+            classes=tuple(settings["classes"]),
+            facts=Facts(**settings["facts"]),
+            prevalence=settings["prevalence"],
+            threshold=settings["threshold"] and Threshold(**settings["threshold"]),
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        raise FewlabelError(f"{folder / SETTINGS} is damaged ({error}). {mend}") from error
+
+
+def _read_settings(folder: Path) -> dict[str, Any]:
+    try:
+        settings: dict[str, Any] = json.loads((folder / SETTINGS).read_bytes())
+        version = int(settings["format_version"]) if settings["format"] == FORMAT else None
+    except (OSError, ValueError, KeyError, TypeError):
+        version = None
+    if version is None:
+        cause = f"{SETTINGS} is missing or damaged" if folder.is_dir() else "it is no folder"
+        raise FewlabelError(
+            f"{folder} is not a model of fewlabel: {cause}. "
+            "Give the folder that `fewlabel fit` wrote."
+        )
+    if version > FORMAT_VERSION:
+        raise FewlabelError(
+            f"{folder} has model format {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade fewlabel."
+        )
+    return settings
+
+
+def _files(pipeline: Pipeline) -> dict[str, bytes]:
+    archive = dump_estimator({name: getattr(pipeline, name) for name in STEPS})
+    settings = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "sha256": hashlib.sha256(archive).hexdigest(),
+        "classes": pipeline.classes,
+        "prevalence": pipeline.prevalence,
+        "threshold": pipeline.threshold and asdict(pipeline.threshold),
+        "reader": pipeline.reader,
+        "facts": asdict(pipeline.facts),
+    }
+    flavor = {
+        "loader_module": "fewlabel.pipeline.mlflow_model",
+        "python_version": platform.python_version(),
+        "env": {"virtualenv": "python_env.yaml"},
+        # MLflow lets a caller override only the keys that are listed here.
+        "config": {"trust": []},
+    }
+    environment = {"python": platform.python_version(), "dependencies": ["-r requirements.txt"]}
+    texts = {
+        "model_card.md": model_card(pipeline, foreign_types(archive)),
+        "MLmodel": yaml.safe_dump({"flavors": {"python_function": flavor}}),
+        "python_env.yaml": yaml.safe_dump(environment),
+        "requirements.txt": "".join(f"{n}=={v}\n" for n, v in pipeline.facts.versions.items()),
+        SETTINGS: json.dumps(settings, indent=2, ensure_ascii=False),
+    }
+    return {ESTIMATORS: archive} | {name: text.encode() for name, text in texts.items()}
