@@ -37,7 +37,7 @@ def inner_folds(y: np.ndarray, train: np.ndarray) -> InnerFolds:
     number = np.arange(MOST_FOLDS)
 
     def dealt(length: np.ndarray) -> np.ndarray:
-        return (length - number + n_folds - 1) // np.maximum(n_folds, 1)
+        return (number < n_folds) * ((length - number + n_folds - 1) // np.maximum(n_folds, 1))
 
     quotas = (dealt(sizes[0]), dealt(sizes[0] + sizes[1]) - dealt(sizes[0]))
     fold_of = np.zeros(train.shape, dtype=np.int8)

@@ -61,15 +61,15 @@ def calibrate(
 ) -> tuple[float, float]:
     """The sigmoid's slope and offset for one training set.
 
-    `margins(train, test)` fits on the first row numbers and scores the second. With one row in a
-    class nothing can be held out, and the training margins serve instead.
+    `margins(train, test)` takes two (n,) masks, fits on one and scores the other. With one row in
+    a class nothing can be held out, and the training margins serve instead.
     """
     every_row = np.ones((1, len(y)), dtype=bool)
     folds = inner_folds(y, every_row)
     pairs = list(zip(folds.train, folds.held_out, strict=True)) or [(every_row[0], every_row[0])]
     margin = np.empty(every_row.shape)
     for train, test in pairs:
-        margin[0, test] = np.ravel(margins(np.flatnonzero(train), np.flatnonzero(test)))
+        margin[0, test] = np.ravel(margins(train, test))
     slope, offset = fit_sigmoids(margin, y, every_row)
     return slope.item(), offset.item()
 
@@ -79,6 +79,10 @@ class PlattClassifier(BinaryClassifier):
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
+
+    @property
+    def contains_training_rows(self) -> bool | None:
+        return getattr(self.estimator, "contains_training_rows", None)
 
     def _fit(self, X: Any, y: np.ndarray) -> None:
         def margins(train: np.ndarray, test: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from fewlabel.models.folds import inner_folds
 from fewlabel.models.platt import with_probabilities
 from fewlabel.models.predictions import SplitPredictions
 from fewlabel.models.ranking import rank
-from fewlabel.models.splits import predict_rows, predict_splits
+from fewlabel.models.splits import decision_splits, predict_rows, predict_splits, seeded_for_split
 
 
 class RandomSearchClassifier(BinaryClassifier):
@@ -69,9 +69,10 @@ class RandomSearchClassifier(BinaryClassifier):
 
     def _fit(self, X: Any, y: np.ndarray) -> None:
         candidates = self._candidates()
-        best = candidates[_winners(candidates, X, y, np.ones((1, len(y)), dtype=bool))[0]]
+        every_row = np.ones(len(y), dtype=bool)
+        best = candidates[_winners(candidates, X, y, every_row[None])[0]]
         self.best_params_ = {name: best.get_params()[name] for name in self.ranges}
-        self.best_estimator_ = with_probabilities(best).fit(X, y)
+        self.best_estimator_ = with_probabilities(seeded_for_split(best, every_row)).fit(X, y)
 
     def _score(self, X: Any) -> np.ndarray:
         return predict_rows(self.best_estimator_, X)["score"]
@@ -118,10 +119,7 @@ def _winners(candidates: list[Any], X: Any, y: np.ndarray, train: np.ndarray) ->
     total_auc = np.zeros((len(candidates), len(train)))
     if len(folds.split) and len(candidates) > 1:
         for total, candidate in zip(total_auc, candidates, strict=True):
-            if hasattr(candidate, "decision_splits"):
-                score = candidate.decision_splits(X, y, folds.train)
-            else:
-                score = predict_splits(candidate, X, y, folds.train).score
+            score = decision_splits(candidate, X, y, folds.train, folds.held_out)
             np.add.at(total, folds.split, rank(score, y, folds.held_out).auc())
     # Equal sums of different fractions must tie.
     return total_auc.round(10).argmax(axis=0)

@@ -1,11 +1,11 @@
-"""Many support vector machines on one table of rows, by sequential minimal optimisation in step.
+"""Many RBF support vector machines on the same rows, by sequential minimal optimisation in step.
 
 Each step picks its pair of rows as libsvm does (Fan, Chen and Lin, 2005, working set selection 3)
 and stops at its tolerance, so the margins agree with `SVC`'s far more closely than that tolerance.
 All arithmetic is elementwise, so no problem can affect another's result.
 """
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,72 +14,42 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 TOLERANCE = 1e-3
 LEAST_CURVATURE = 1e-12
-STEPS_PER_ROW = 50
+# Problems take about one step for each row. One that takes far more is cheaper in libsvm.
+STEPS_PER_ROW = 15
 # Finished problems leave the batch after every round of this many steps.
 ROUND = 8
 MOST_COLUMNS_FOR_EXACT_DISTANCES = 200
 
 
-@dataclass(frozen=True)
-class KernelTable:
-    """What the kernels of all splits are made from: (n, n) squared distances, or inner products.
-
-    Rows and columns run backwards, because libsvm breaks ties towards the last row and `argmax`
-    towards the first. The RBF kernel is held in single precision, as in libsvm's cache. The linear
-    kernel has no bound, so its sums need double precision.
-    """
-
-    values: np.ndarray
-    rbf: bool
-
-    @classmethod
-    def of(cls, X: np.ndarray, kernel: str) -> "KernelTable":
-        X = X[::-1] if sparse.issparse(X) else np.ascontiguousarray(X[::-1])
-        few_columns = X.shape[1] <= MOST_COLUMNS_FOR_EXACT_DISTANCES
-        if kernel == "rbf" and few_columns and not sparse.issparse(X):
-            return cls(squareform(pdist(X, "sqeuclidean").astype(np.float32)), rbf=True)
-        table = safe_sparse_dot(X, X.T, dense_output=True)
-        if kernel == "linear":
-            return cls(table, rbf=False)
-        squares = table.diagonal().copy()
-        table *= -2
-        table += squares
-        table += squares[:, None]
-        return cls(np.maximum(table, 0, out=table).astype(np.float32), rbf=True)
-
-    def rows(self, index: np.ndarray, minus_gamma: np.ndarray) -> np.ndarray:
-        """(P, n) one kernel row for each problem."""
-        rows = self.values.take(index, axis=0)
-        if self.rbf:
-            rows *= minus_gamma
-            np.exp(rows, out=rows)
-        return rows
-
-    def half_curvature(self, index: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """(P, n) half the squared distance in feature space from row `index` to every row."""
-        if self.rbf:
-            half = 1 - rows
-        else:
-            diagonal = self.values.diagonal() / 2
-            half = diagonal[index, None] + diagonal - rows
-        return np.maximum(half, LEAST_CURVATURE / 2, out=half)
+def squared_distances(X: Any) -> np.ndarray:
+    """(n, n) what the kernels of all splits are made from, in single precision as in libsvm."""
+    if not sparse.issparse(X) and X.shape[1] <= MOST_COLUMNS_FOR_EXACT_DISTANCES:
+        return squareform(pdist(X, "sqeuclidean").astype(np.float32))
+    table = safe_sparse_dot(X, X.T, dense_output=True)
+    squares = table.diagonal().copy()
+    table *= -2
+    table += squares
+    table += squares[:, None]
+    return np.maximum(table, 0, out=table).astype(np.float32)
 
 
 def svm_margins(
-    kernel: KernelTable, y: np.ndarray, bounds: np.ndarray, gamma: np.ndarray
+    distances: np.ndarray, y: np.ndarray, bounds: np.ndarray, gamma: np.ndarray
 ) -> np.ndarray:
     """(P, n) margins of every row under P machines; NaN for one that did not converge.
 
     Parameters
     ----------
+    distances : (n, n) from `squared_distances`
     y : (n,) in {0, 1}
     bounds : (P, n) C times the class weight, and zero for the rows that a problem leaves out
     gamma : (P,) widths of the RBF kernel
     """
-    bounds = bounds[:, ::-1]
+    # Backwards, because libsvm breaks ties towards the last row and argmax towards the first.
+    distances, bounds = np.ascontiguousarray(distances[::-1, ::-1]), bounds[:, ::-1]
     # libsvm gives the sign +1 to the first class.
     sign = np.where(bounds > 0, 1 - 2 * y[::-1], 0)
-    batch = _Batch(kernel, sign, bounds, gamma)
+    batch = _Batch(distances, sign, bounds, gamma)
     margins = np.full(bounds.shape, np.nan)
     for _ in range(STEPS_PER_ROW * len(y) // ROUND):
         for _ in range(ROUND):
@@ -103,16 +73,15 @@ class _Batch:
     """
 
     def __init__(
-        self, kernel: KernelTable, sign: np.ndarray, bounds: np.ndarray, gamma: np.ndarray
+        self, distances: np.ndarray, sign: np.ndarray, bounds: np.ndarray, gamma: np.ndarray
     ) -> None:
-        dtype = kernel.values.dtype
-        self.kernel = kernel
+        self.distances = distances
         self.problem = np.arange(len(sign))
-        self.minus_gamma = -gamma[:, None].astype(dtype)
-        self.residual = sign.astype(dtype)
+        self.minus_gamma = -gamma[:, None].astype(np.float32)
+        self.residual = sign.astype(np.float32)
         self.rise, self.fall = bounds * (sign > 0), bounds * (sign < 0)
-        self.cannot_rise = _barrier(self.rise).astype(dtype)
-        self.cannot_fall = _barrier(self.fall).astype(dtype)
+        self.cannot_rise = _barrier(self.rise)
+        self.cannot_fall = _barrier(self.fall)
 
     def step(self) -> np.ndarray:
         """Raise one coefficient and lower another in each problem. Returns which were done."""
@@ -126,25 +95,31 @@ class _Batch:
         work += self.cannot_fall
         done = work.take(row_start + work.argmax(axis=1)) < TOLERANCE
 
-        kernel_i = self.kernel.rows(i, self.minus_gamma)
-        full_step = self.kernel.half_curvature(i, kernel_i)
-        np.divide(np.abs(work), full_step, out=full_step)
-        work *= full_step  # Proportional to the gain of each pair, and negative if there is none.
+        kernel_i = self.kernel_rows(i)
+        half_curvature = np.maximum(1 - kernel_i, LEAST_CURVATURE / 2)
+        double_step = np.divide(np.abs(work), half_curvature, out=half_curvature)
+        work *= double_step  # Proportional to the gain of each pair, and negative if there is none.
         j = work.argmax(axis=1)
         at_j = row_start + j
 
         room = np.minimum(self.rise.take(at_i), self.fall.take(at_j))
-        length = np.where(done, 0, np.minimum(full_step.take(at_j) / 2, room))
+        length = np.where(done, 0, np.minimum(double_step.take(at_j) / 2, room))
         for at, change in ((at_i, length), (at_j, -length)):
             rise, fall = self.rise.take(at) - change, self.fall.take(at) + change
             self.rise.put(at, rise)
             self.fall.put(at, fall)
             self.cannot_rise.put(at, _barrier(rise))
             self.cannot_fall.put(at, _barrier(fall))
-        kernel_i -= self.kernel.rows(j, self.minus_gamma)
+        kernel_i -= self.kernel_rows(j)
         kernel_i *= length.astype(residual.dtype)[:, None]
         residual -= kernel_i
         return done
+
+    def kernel_rows(self, index: np.ndarray) -> np.ndarray:
+        """(P, n) the kernel between one row for each problem and all rows."""
+        rows = self.distances.take(index, axis=0)
+        rows *= self.minus_gamma
+        return np.exp(rows, out=rows)
 
     def intercept(self, chosen: np.ndarray) -> np.ndarray:
         """The mean residual of the free support vectors, or else the middle of its range."""
@@ -158,9 +133,10 @@ class _Batch:
 
     def keep(self, chosen: np.ndarray) -> None:
         """Drop the other problems."""
-        for name, values in vars(self).items():
-            if isinstance(values, np.ndarray):
-                setattr(self, name, values[chosen])
+        self.problem, self.minus_gamma = self.problem[chosen], self.minus_gamma[chosen]
+        self.residual = self.residual[chosen]
+        self.rise, self.cannot_rise = self.rise[chosen], self.cannot_rise[chosen]
+        self.fall, self.cannot_fall = self.fall[chosen], self.cannot_fall[chosen]
 
 
 def _barrier(room: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ def predict_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> Spli
     one_class = ~((train & (y == 0)).any(axis=1) & (train & (y == 1)).any(axis=1))
     if one_class.any():
         raise FewlabelError(
-            f"Split {one_class.argmax()} has only one class to train on. Use a larger training size."
+            f"Split {one_class.argmax()} has one class to train on. Use a larger training size."
         )
     if hasattr(model, "predict_splits"):
         return model.predict_splits(X, y.astype(int), train)
@@ -106,6 +106,27 @@ def predict_fitted(
     )
 
 
+def decision_splits(
+    model: Any, X: Any, y: np.ndarray, train: np.ndarray, test: np.ndarray
+) -> np.ndarray:
+    """(S, n) decision scores of at least the test rows, with no time spent on calibration."""
+    if hasattr(model, "decision_splits"):
+        return model.decision_splits(X, y, train, test)
+    if hasattr(model, "predict_splits"):
+        return model.predict_splits(X, y, train).score
+    score = np.zeros(train.shape)
+    for split, rows in enumerate(train):
+        member = seeded_for_split(model, rows)
+        member.fit(X[rows], y[rows])
+        score[split, test[split]] = predict_rows(member, X[test[split]])["score"]
+    return score
+
+
+def chunks(count: int, most: int) -> list[np.ndarray]:
+    """The numbers below `count`, in runs of nearly equal length up to `most`."""
+    return np.array_split(np.arange(count), -(-count // max(most, 1)))
+
+
 def batch_splits(
     model: Any,
     X: Any,
@@ -122,8 +143,7 @@ def batch_splits(
     `time.perf_counter`, is shared equally among the splits.
     """
     score, probability = np.empty(train.shape), np.empty(train.shape)
-    n_chunks = -(-len(train) // max(splits_at_once, 1))
-    for chunk in np.array_split(np.arange(len(train)), n_chunks):
+    for chunk in chunks(len(train), splits_at_once):
         score[chunk], probability[chunk] = solve(train[chunk])
     unfinished = np.isnan(score + probability).any(axis=1)
     if unfinished.any():

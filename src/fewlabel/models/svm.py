@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,8 @@ from fewlabel.models.folds import MOST_FOLDS, inner_folds
 from fewlabel.models.logistic import linear_scores
 from fewlabel.models.platt import calibrate, fit_sigmoids
 from fewlabel.models.predictions import SplitPredictions
-from fewlabel.models.smo import KernelTable, svm_margins
-from fewlabel.models.splits import batch_splits, loop_splits
+from fewlabel.models.smo import squared_distances, svm_margins
+from fewlabel.models.splits import batch_splits, chunks
 
 CELLS_AT_ONCE = 2**17
 # A table of all pairs of rows takes 200 MB at this size. Beyond it libsvm works from its cache.
@@ -73,31 +74,13 @@ class SVMClassifier(BinaryClassifier):
         require(is_positive(factor), "gamma_factor", factor, "a number above 0")
 
     def _fit(self, X: Any, y: np.ndarray) -> None:
-        gamma_of = _gamma_rule(X, self.gamma, self.gamma_factor)
-        # One matrix product serves all six linear fits, and beats libsvm's loops over sparse rows.
-        tabled = self.kernel == "linear" and len(y) <= MOST_ROWS_IN_TABLE
-        products = safe_sparse_dot(X, X.T, dense_output=True) if tabled else None
-
-        def inputs(rows: np.ndarray, train: np.ndarray) -> Any:
-            return X[rows] if products is None else products[np.ix_(rows, train)]
-
-        def fitted(train: np.ndarray) -> SVC:
-            return SVC(
-                C=self.C,
-                kernel="precomputed" if tabled else self.kernel,
-                gamma=gamma_of(np.isin(np.arange(len(y)), train)[None]).item(),
-                class_weight=self.class_weight,
-            ).fit(inputs(train, train), y[train])
-
-        self.slope_, self.offset_ = calibrate(
-            lambda train, test: fitted(train).decision_function(inputs(test, train)), y
-        )
-        machine = fitted(np.arange(len(y)))
+        machines = _Machines(self, X, y)
+        self.slope_, self.offset_ = calibrate(machines.libsvm_margins, y)
+        every_row = np.ones(len(y), dtype=bool)
         if self.kernel == "rbf":
-            self.machine_ = machine
+            self.machine_ = machines.libsvm(every_row)
         else:
-            self.coef_ = safe_sparse_dot(machine.dual_coef_, X[machine.support_], dense_output=True)
-            self.intercept_ = machine.intercept_
+            self.coef_, self.intercept_ = machines.hyperplane(every_row)
 
     def _score(self, X: Any) -> np.ndarray:
         if self.kernel == "linear":
@@ -111,14 +94,16 @@ class SVMClassifier(BinaryClassifier):
 
     def predict_splits(self, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
         """Fit all splits and their folds at once; see `fewlabel.models.predict_splits`."""
-        if len(y) > MOST_ROWS_IN_TABLE:
-            return loop_splits(self, X, y, train)
         start = time.perf_counter()
-        margins_of = self._solver(X, y)
+        machines = _Machines(self, X, y)
 
         def solve(train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             folds = inner_folds(y, train)
-            margins = margins_of(np.vstack([train, folds.train]))
+            # A split without folds is calibrated on its training margins.
+            wanted = ~train | ~np.isin(np.arange(len(train)), folds.split)[:, None]
+            margins = machines.margins(
+                np.vstack([train, folds.train]), np.vstack([wanted, folds.held_out])
+            )
             score, fold_margins = margins[: len(train)], margins[len(train) :]
             held_out = score.copy()
             fold, row = np.nonzero(folds.held_out)
@@ -129,31 +114,71 @@ class SVMClassifier(BinaryClassifier):
         at_once = CELLS_AT_ONCE // (len(y) * (1 + MOST_FOLDS))
         return batch_splits(self, X, y, train, solve, at_once, start)
 
-    def decision_splits(self, X: Any, y: np.ndarray, train: np.ndarray) -> np.ndarray:
-        """The (S, n) margins of `predict_splits` alone, at a sixth of its cost."""
-        if len(y) > MOST_ROWS_IN_TABLE:
-            return loop_splits(self, X, y, train).score
-        margins_of = self._solver(X, y)
-
-        def solve(train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            return margins_of(train), np.zeros(train.shape)
-
-        return batch_splits(self, X, y, train, solve, CELLS_AT_ONCE // len(y), 0).score
-
-    def _solver(self, X: Any, y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """A function from (P, n) training masks to the (P, n) margins of their machines."""
-        self.check(*X.shape)
-        X = check_array(X, accept_sparse="csr", dtype=np.float64)
-        table = KernelTable.of(X, self.kernel)
-        gamma_of = _gamma_rule(X, self.gamma, self.gamma_factor)
-        return lambda train: svm_margins(
-            table, y, self.C * row_weights(y, train, self.class_weight), gamma_of(train)
-        )
+    def decision_splits(
+        self, X: Any, y: np.ndarray, train: np.ndarray, test: np.ndarray
+    ) -> np.ndarray:
+        """The (S, n) margins of the test rows, without the five more fits that Platt takes."""
+        machines = _Machines(self, X, y)
+        parts = chunks(len(train), CELLS_AT_ONCE // len(y))
+        return np.concatenate([machines.margins(train[part], test[part]) for part in parts])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+class _Machines:
+    """Fits machines with one set of settings on any subsets of the same rows."""
+
+    def __init__(self, settings: SVMClassifier, X: Any, y: np.ndarray) -> None:
+        settings.check(*X.shape)
+        self.settings, self.y = settings, y
+        self.X = check_array(X, accept_sparse="csr", dtype=np.float64)
+        self.gamma_of = _gamma_rule(self.X, settings.gamma, settings.gamma_factor)
+        self.batched = settings.kernel == "rbf" and len(y) <= MOST_ROWS_IN_TABLE
+        # One matrix product serves every linear fit, and beats libsvm's loops over sparse rows.
+        self.precomputed = settings.kernel == "linear" and len(y) <= MOST_ROWS_IN_TABLE
+
+    @cached_property
+    def distances(self) -> np.ndarray:
+        return squared_distances(self.X)
+
+    @cached_property
+    def products(self) -> np.ndarray:
+        return safe_sparse_dot(self.X, self.X.T, dense_output=True)
+
+    def margins(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        """(P, n) margins of at least the test rows, for (P, n) training and test masks."""
+        margins = np.full(train.shape, np.nan)
+        if self.batched:
+            bounds = self.settings.C * row_weights(self.y, train, self.settings.class_weight)
+            margins = svm_margins(self.distances, self.y, bounds, self.gamma_of(train))
+        for problem in np.flatnonzero(np.isnan(margins[:, 0])):
+            margins[problem] = 0
+            margins[problem, test[problem]] = self.libsvm_margins(train[problem], test[problem])
+        return margins
+
+    def libsvm(self, train: np.ndarray) -> SVC:
+        inputs = self.products[np.ix_(train, train)] if self.precomputed else self.X[train]
+        return SVC(
+            C=self.settings.C,
+            kernel="precomputed" if self.precomputed else self.settings.kernel,
+            gamma=self.gamma_of(train[None]).item(),
+            class_weight=self.settings.class_weight,
+        ).fit(inputs, self.y[train])
+
+    def libsvm_margins(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        if self.settings.kernel == "rbf":
+            return self.libsvm(train).decision_function(self.X[test])
+        coef, intercept = self.hyperplane(train)
+        return linear_scores(self.X[test], coef)[0] + intercept
+
+    def hyperplane(self, train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A linear machine's (1, D) coefficients and (1,) intercept."""
+        machine = self.libsvm(train)
+        support = self.X[np.flatnonzero(train)[machine.support_]]
+        return safe_sparse_dot(machine.dual_coef_, support, dense_output=True), machine.intercept_
 
 
 def _gamma_rule(X: Any, gamma: float | str, factor: float) -> Callable[[np.ndarray], np.ndarray]:
