@@ -65,52 +65,63 @@ def _distinct(values: list[Any], separator: str = ", ") -> str:
 
 def _join_datasets(manifests: list[dict[str, Any]]) -> tuple[dict[str, Any], list[dict[str, str]]]:
     """The joined data sets by their new labels, and each study's map from old labels to new."""
-    versions: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    versions: list[dict[str, Any]] = []
+    labels: list[str] = []
     places: list[dict[str, int]] = [{} for _ in manifests]
     for manifest, place in zip(manifests, places, strict=True):
-        seeds = {cell["dataset"]: cell["config"].get("seed") for cell in manifest["cells"]}
+        configs = {cell["dataset"]: cell["config"] for cell in manifest["cells"]}
         for label, info in manifest["datasets"].items():
-            info["seed"] = manifest["seed"] if seeds.get(label) is None else seeds[label]
-            known = versions[label]
-            place[label] = next((i for i, v in enumerate(known) if _paired(v, info)), len(known))
-            if place[label] == len(known):
-                known.append(info)
-            joined = known[place[label]]
-            joined["cohorts"] |= info["cohorts"]
+            config = configs.get(label, {})
+            info["seed"] = config.get("seed", manifest["seed"])
+            # Masking changes what the embedders are given, though not the data's digest.
+            info["masked"] = config.get("dataset", {}).get("missing") == "mask"
+            # What one study tells apart stays apart.
+            free = [
+                i for i, v in enumerate(versions) if _paired(v, info) and i not in place.values()
+            ]
+            index = max(free, key=lambda i: labels[i] == label, default=len(versions))
+            place[label] = index
+            if not free:
+                versions.append(info)
+                labels.append(label)
+            labels[index] = max(labels[index], label, key=len)
+            versions[index]["cohorts"] |= info["cohorts"]
             for key in ("notes", "skipped"):
-                joined[key] = list(dict.fromkeys([*joined[key], *info[key]]))
-    datasets: dict[str, Any] = {}
-    names: dict[str, list[str]] = {}
-    for label, known in versions.items():
-        traits = [
-            {
-                "data": info["digest"][:6],
-                "seed": info["seed"],
-                "cohorts": "/".join(
-                    f"{c['n_positive']}+{c['n_negative']}" for c in info["cohorts"].values()
-                ),
-            }
-            for info in known
-        ]
-        taken = {*datasets, *versions} - {label}
-        names[label] = _unique(variant_names(label, traits), taken)
-        datasets |= dict(zip(names[label], known, strict=True))
-    return datasets, [{old: names[old][i] for old, i in place.items()} for place in places]
+                versions[index][key] = list(dict.fromkeys([*versions[index][key], *info[key]]))
+    for label in dict.fromkeys(labels):
+        namesakes = [index for index, other in enumerate(labels) if other == label]
+        names = variant_names(label, [_traits(versions[index]) for index in namesakes])
+        for index, name in zip(namesakes, names, strict=True):
+            labels[index] = name
+    labels = _unique(labels)
+    maps = [{old: labels[index] for old, index in place.items()} for place in places]
+    return dict(zip(labels, versions, strict=True)), maps
 
 
 def _paired(first: dict[str, Any], second: dict[str, Any]) -> bool:
     """Whether splits with the same numbers hold the same rows."""
+    keys = ("name", "digest", "seed", "classes", "masked")
     shared = first["cohorts"].keys() & second["cohorts"].keys()
-    return all(first[key] == second[key] for key in ("digest", "seed", "classes")) and all(
+    return all(first[key] == second[key] for key in keys) and all(
         first["cohorts"][name] == second["cohorts"][name] for name in shared
     )
 
 
-def _unique(names: list[str], taken: set[str]) -> list[str]:
+def _traits(info: dict[str, Any]) -> dict[str, Any]:
+    sizes = "/".join(f"{c['n_positive']}+{c['n_negative']}" for c in info["cohorts"].values())
+    return {
+        "data": info["digest"][:6],
+        "seed": info["seed"],
+        "cohorts": sizes,
+        "masked": info["masked"],
+    }
+
+
+def _unique(names: list[str]) -> list[str]:
     unique: list[str] = []
     for name in names:
         candidate, count = name, 1
-        while candidate in taken or candidate in unique:
+        while candidate in unique:
             count += 1
             candidate = f"{name} #{count}"
         unique.append(candidate)
@@ -138,7 +149,7 @@ def _relabel_methods(manifests: list[dict[str, Any]], group: str) -> list[dict[A
         labels = [cell[group] for _, cell in members]
         variants = list(dict.fromkeys(keys))
         if not len(variants) == len(set(labels)) == len(set(zip(keys, labels, strict=True))):
-            names = _unique(variant_names(choice, [json.loads(key) for key in variants]), set())
+            names = _unique(variant_names(choice, [json.loads(key) for key in variants]))
             labels = [names[variants.index(key)] for key in keys]
         for (index, cell), label in zip(members, labels, strict=True):
             maps[index][dataset, cell[group]] = label
