@@ -103,7 +103,7 @@ class GPRegressor(RegressorMixin, GaussianProcess):
     normalize_y: bool = True
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> np.ndarray | Moments:
-        """The predictive mean (n,), and with `return_std` the standard deviation, noise included."""
+        """The mean (n,), and with `return_std` the standard deviation, noise included."""
         mean, variance = self._moments(X)
         prediction = self.target_mean_ + self.target_scale_ * mean[:, 0]
         if return_std:

@@ -24,12 +24,13 @@ from torch import Tensor
 
 from fewlabel.models.gp import likelihoods
 from fewlabel.models.gp.base import Arrays, Moments
-from fewlabel.models.gp.kernel import JITTER, InverseAndLogdet, Whitener, correlation, identity_like
-from fewlabel.models.gp.moments import Layer, Pairs, gaussian_input, known_input
+from fewlabel.models.gp.kernel import JITTER, Correlation, InverseAndLogdet, Whitener, identity_like
+from fewlabel.models.gp.moments import Layer, gaussian_input, known_input
 from fewlabel.models.gp.tensors import Tensors, as_tensor, predict_in_chunks
 
 ORIGINAL_JITTER = 1e-6
-NOT_PARAMETERS = ("widths", "original", "probit", "loss_curve")
+FLAGS = ("original", "probit")
+NOT_PARAMETERS = ("widths", *FLAGS, "loss_curve")
 
 
 class Network(NamedTuple):
@@ -39,18 +40,16 @@ class Network(NamedTuple):
     inverse_lengthscales: list[Tensor]  # (R, 1, Q) each
     signal_sds: tuple[Tensor, ...]  # (R, 1, 1) each
     noises: tuple[Tensor, ...]  # (R, 1, 1) each, variances
-    pairs: Pairs
 
     def moments(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The last layer's mean and noise-free variance (R, outputs, B) for inputs (R, B, D)."""
         mean, variance = known_input(self.layers[0], inputs * self.inverse_lengthscales[0])
         for depth, sd in enumerate(self.signal_sds):
-            mean, variance = sd * mean, sd * sd * variance
+            mean, variance = sd * mean, sd.square() * variance
             if depth + 1 < len(self.layers):
                 scale = self.inverse_lengthscales[depth + 1].mT
-                spread = (variance + self.noises[depth]) * scale * scale
-                layer = self.layers[depth + 1]
-                mean, variance = gaussian_input(layer, mean * scale, spread, self.pairs)
+                spread = (variance + self.noises[depth]) * scale.square()
+                mean, variance = gaussian_input(self.layers[depth + 1], mean * scale, spread)
         return mean, variance
 
 
@@ -87,7 +86,7 @@ class Model:
 
         Γ stands for the three log normalisers of equation 5, which are large and nearly cancel:
         Γ = −½ log|P| + (log|P| − log|P_c|) / 2ε − ½ mᵀm_c, with P and P_c the precisions of the
-        posterior and the cavity. With ε = 0 the network is the posterior, and the sum means nothing.
+        posterior and the cavity. With ε = 0 the network is the posterior, and Γ is not defined.
         """
         depths = range(len(self.widths))
         scales = [(-parameters[f"log_lengthscales_{depth}"][:, None]).exp() for depth in depths]
@@ -96,7 +95,7 @@ class Model:
         noises = (2 * parameters["log_noise"]).exp()[..., None, None]
 
         # All layers, and below all units, are factorised in one call each.
-        within = torch.stack([correlation(points, points) for points in inducing], dim=1)
+        within = torch.stack([Correlation.apply(points, points) for points in inducing], dim=1)
         jitter = ORIGINAL_JITTER if self.original else JITTER
         whiteners = Whitener.apply(within, jitter, [f"layer {depth + 1}" for depth in depths])
         identity = identity_like(within)
@@ -128,20 +127,17 @@ class Model:
             cavity_mean.squeeze(-1).split(list(self.widths), dim=1),
             (covariance - identity).split(list(self.widths), dim=1),
         )
-        pairs = Pairs.of(within.shape[-1], within.device)
-        network = Network(list(layers), scales, signal_sds.unbind(1), noises.unbind(1), pairs)
+        network = Network(list(layers), scales, signal_sds.unbind(1), noises.unbind(1))
         return network, 0.5 * normalisers.sum(1)
 
     def describe(self) -> Arrays:
         """The form as arrays, to be kept beside a member's parameters."""
-        return {name: np.array(getattr(self, name)) for name in ("widths", "original", "probit")}
+        return {name: np.array(getattr(self, name)) for name in ("widths", *FLAGS)}
 
 
 def predict(fitted: Arrays, inputs: np.ndarray) -> Moments:
     """Mean and variance (n, outputs) of one member. The probit's noise has variance 1."""
-    model = Model(
-        tuple(fitted["widths"].tolist()), bool(fitted["original"]), bool(fitted["probit"])
-    )
+    model = Model(tuple(fitted["widths"].tolist()), *(bool(fitted[flag]) for flag in FLAGS))
     parameters = {
         name: as_tensor(array)[None] for name, array in fitted.items() if name not in NOT_PARAMETERS
     }
@@ -151,5 +147,6 @@ def predict(fitted: Arrays, inputs: np.ndarray) -> Moments:
         mean, variance = posterior.moments(rows[None])
         return mean[0].mT, (variance + (1 if model.probit else posterior.noises[-1]))[0].mT
 
-    widest = max(len(posterior.pairs.index), fitted["mean"].size, inputs.shape[1])
+    n_units, n_inducing = fitted["mean"].shape
+    widest = max(n_inducing**2 // 2, n_units * n_inducing, inputs.shape[1])
     return predict_in_chunks(moments, inputs, widest)

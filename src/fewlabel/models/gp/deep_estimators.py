@@ -37,7 +37,9 @@ class _DeepGP(GaussianProcess):
     def check(self, n_rows: int, n_features: int | None) -> None:
         """Raise `FewlabelError` for bad settings, or a network too large for memory."""
         super().check(n_rows, n_features)
-        is_list = isinstance(self.hidden, Sequence | np.ndarray)
+        is_list = isinstance(self.hidden, Sequence | np.ndarray) and not isinstance(
+            self.hidden, str
+        )
         if not is_list or not all(is_count(width, 1) for width in self.hidden):
             raise FewlabelError(
                 f"model.hidden={self.hidden} must be a list with the width of each hidden layer: "

@@ -23,6 +23,12 @@ from fewlabel.models.gp.tensors import (
 )
 from fewlabel.training import fit_module, make_trainer
 
+# Lightning's bookkeeping for one of its steps costs a quarter of an update, so a step makes many.
+UPDATES_PER_STEP = 20
+# The user's Trainer arguments also serve other models. These would break float64, or tie the
+# members of a stack together. "32-true" leaves every tensor in the precision that it has.
+FIXED_ARGUMENTS = {"precision": "32-true", "gradient_clip_val": None, "accumulate_grad_batches": 1}
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -51,6 +57,7 @@ class Stack(pl.LightningModule):
 
     def __init__(self, members: Sequence[Member], settings: Settings) -> None:
         super().__init__()
+        self.automatic_optimization = False
         self.settings = settings
         self.model = Model(settings.widths, settings.original, settings.probit)
         self.n_rows = len(members[0].inputs)
@@ -69,37 +76,39 @@ class Stack(pl.LightningModule):
         self.losses: list[np.ndarray] = []
 
     def batches(self) -> Iterator[Tensor]:
-        """Row numbers (R, B) for each step.
+        """Row numbers (updates, R, B) for each of Lightning's steps.
 
         A batch that an epoch cannot fill runs on into the next, so none is small and noisy.
         """
         size = min(self.settings.batch_size, self.n_rows)
         waiting = np.empty((len(self.rngs), 0), dtype=np.int64)
-        for _ in range(self.settings.max_iter):
-            if waiting.shape[1] < size:
+        for done in range(0, self.settings.max_iter, UPDATES_PER_STEP):
+            needed = size * min(UPDATES_PER_STEP, self.settings.max_iter - done)
+            while waiting.shape[1] < needed:
                 epoch = np.stack([rng.permutation(self.n_rows) for rng in self.rngs])
                 waiting = np.hstack([waiting, epoch])
-            yield torch.from_numpy(waiting[:, :size])
-            waiting = waiting[:, size:]
+            yield torch.from_numpy(waiting[:, :needed]).unflatten(1, (-1, size)).transpose(0, 1)
+            waiting = waiting[:, needed:]
 
-    def training_step(self, batch: Tensor, batch_idx: int) -> Tensor:
-        rows = batch + self.first_rows
-        parameters = self.layout.split(self.flat)
-        energy = self.model.energy(
-            parameters, self.inputs[rows], self.targets[rows], self.n_rows, self.settings.alpha
-        )
-        losses = energy / -self.n_rows
-        self.losses.append(losses.detach().cpu().numpy())
-        if not np.isfinite(self.losses[-1]).all():
-            raise diverged(batch_idx)
-        return losses.sum()
-
-    def on_train_batch_end(self, *_: Any) -> None:
-        self.output_noise.clamp_(min=log_sd(self.settings.min_noise))
+    def training_step(self, batch: Tensor, batch_idx: int) -> None:
+        optimizer = self.trainer.optimizers[0]
+        output_noise = self.layout.split(self.flat.detach())["log_noise"][:, -1]
+        by_energy = self.flat.new_full((len(self.flat),), -1 / self.n_rows)
+        energies = []
+        for rows in batch + self.first_rows:
+            data = self.inputs[rows], self.targets[rows]
+            parameters = self.layout.split(self.flat)
+            energy = self.model.energy(parameters, *data, self.n_rows, self.settings.alpha)
+            (self.flat.grad,) = torch.autograd.grad(energy, self.flat, by_energy)
+            optimizer.step()
+            output_noise.clamp_(min=log_sd(self.settings.min_noise))
+            energies.append(energy.detach())
+        for losses in (torch.stack(energies) * by_energy).cpu().numpy():
+            if not np.isfinite(losses).all():
+                raise diverged(len(self.losses))
+            self.losses.append(losses)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        # By now the parameters are on their device, so this view of them stays valid.
-        self.output_noise = self.layout.split(self.flat.detach())["log_noise"][:, -1]
         return torch.optim.Adam([self.flat], lr=self.settings.learning_rate, fused=True)
 
     def fits(self) -> list[Arrays]:
@@ -119,13 +128,9 @@ def train(
     members: Sequence[Member], settings: Settings, trainer: dict[str, Any] | None
 ) -> list[Arrays]:
     """Start and train members whose data have one shape, and return the state of each."""
-    if len(members) > 1 and (trainer or {}).get("gradient_clip_val"):
-        # Lightning would clip by the norm of the whole stack, which ties the members together.
-        return [train([member], settings, trainer)[0] for member in members]
     with on_device(trainer, "Lower model.n_inducing or model.batch_size, or use trainer=cpu."):
         stack = Stack(members, settings)
         if settings.max_iter:
-            # This precision leaves tensors as they are, in float64, whatever other models use.
-            lightning = make_trainer(trainer, max_epochs=1, precision="32-true")
+            lightning = make_trainer(trainer, max_epochs=1, **FIXED_ARGUMENTS)
             fit_module(lightning, stack, stack.batches())
         return stack.fits()

@@ -2,12 +2,13 @@
 
 import numpy as np
 import torch
-from scipy.optimize import OptimizeResult, minimize
+from scipy.linalg import lapack
+from scipy.optimize import Bounds, OptimizeResult, minimize
 from torch import Tensor
 
 from fewlabel.errors import FewlabelError
 from fewlabel.models.gp.base import Arrays, Moments
-from fewlabel.models.gp.kernel import LOG_2PI, correlation, point_gradient
+from fewlabel.models.gp.kernel import LOG_2PI, correlation
 from fewlabel.models.gp.starts import LOG_BOUNDS, kernel_start, log_sd
 from fewlabel.models.gp.tensors import (
     Layout,
@@ -19,31 +20,33 @@ from fewlabel.models.gp.tensors import (
 )
 
 RELATIVE_JITTERS = (0.0, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2)
-OPTIONS = {"maxcor": 50}
+# The search ends when this many iterations together have gained less than this per row.
+PATIENCE, LEAST_GAIN = 5, 1e-4
+# The objective is far more curved in these two than in any one lengthscale. Searching them in
+# smaller units evens that out, and saves a third of the iterations.
+UNITS = {"log_signal": 0.5, "log_noise": 0.1}
 
 
 class MarginalLikelihood:
     """log p(y | X) for inputs (N, D) and targets (N,).
 
-    It owns its three N x N matrices, because fresh memory of that size costs as much as filling it.
+    It owns its two N x N matrices, because fresh memory of that size costs as much as filling it.
     """
 
     def __init__(self, inputs: Tensor, targets: Tensor) -> None:
         self.inputs, self.targets = inputs, targets[:, None]
         size = (len(inputs), len(inputs))
         # LAPACK works in place only on matrices that are stored by column.
-        self.covariance, self.factor, self.inverse = (inputs.new_empty(size).mT for _ in range(3))
+        self.covariance, self.factor = inputs.new_empty(size).mT, inputs.new_empty(size).mT
 
     def value(self, parameters: Tensors) -> tuple[Tensor, Tensor]:
         """The objective and the weights (K + σ²I)⁻¹y (N, 1). Leaves the factor in `factor`."""
         scaled = self.inputs / parameters["log_lengthscales"].exp()
         signal, noise = _variances(parameters)
         correlation(scaled, scaled, out=self.covariance.mT).mul_(signal)
-        failed = torch.empty((), dtype=torch.int32, device=scaled.device)
         for jitter in RELATIVE_JITTERS:
             self.covariance.diagonal().copy_(signal * (1 + jitter) + noise)
-            torch.linalg.cholesky_ex(self.covariance, out=(self.factor, failed))
-            if not failed:
+            if _factorise(self.covariance, out=self.factor):
                 break
         else:
             raise FewlabelError(
@@ -59,15 +62,35 @@ class MarginalLikelihood:
         value, weights = self.value(parameters)
         scaled = self.inputs / parameters["log_lengthscales"].exp()
         signal, noise = _variances(parameters)
-        minus_g = torch.cholesky_inverse(self.factor, out=self.inverse).mT
-        minus_g.addmm_(weights, weights.mT, alpha=-1)
+        minus_g = _invert(self.factor).addmm_(weights, weights.mT, alpha=-1)
         trace = -minus_g.trace()
-        minus_g.mul_(self.covariance.mT).diagonal().zero_()
+        # G ∘ K is symmetric, so the part below its diagonal stands for both halves.
+        half = minus_g.mul_(self.covariance).mT.triu_(1)
+        totals = half.sum(0) + half.sum(1)
+        spread = 2 * (half @ scaled) - totals[:, None] * scaled
         return value, {
-            "log_lengthscales": (scaled * point_gradient(minus_g, scaled, scaled)).sum(0),
-            "log_signal": signal * trace - minus_g.sum(),
+            "log_lengthscales": (scaled * spread).sum(0),
+            "log_signal": signal * trace - totals.sum(),
             "log_noise": noise * trace,
         }
+
+
+# On the CPU these two, which are nearly all of the work, go to SciPy's LAPACK: on an AMD
+# processor it takes half the time of the MKL inside torch.
+def _factorise(matrix: Tensor, out: Tensor) -> bool:
+    """Write the lower Cholesky factor to `out`, and say whether there is one."""
+    if matrix.is_cpu:
+        return not lapack.dpotrf(out.copy_(matrix).numpy(), lower=True, overwrite_a=True)[1]
+    failed = matrix.new_empty((), dtype=torch.int32)
+    torch.linalg.cholesky_ex(matrix, out=(out, failed))
+    return not failed
+
+
+def _invert(factor: Tensor) -> Tensor:
+    """The lower triangle, at least, of (L Lᵀ)⁻¹. It may overwrite the factor L."""
+    if factor.is_cpu:
+        return torch.from_numpy(lapack.dpotri(factor.numpy(), lower=True, overwrite_c=True)[0])
+    return torch.cholesky_inverse(factor)
 
 
 def fit(
@@ -77,29 +100,40 @@ def fit(
     likelihood = MarginalLikelihood(as_tensor(inputs, device), as_tensor(targets, device))
     start = kernel_start(inputs, min_noise)
     layout = Layout(start)
-    point = layout.join(as_tensors(start)).numpy()
-    losses = []
+    least_noise = log_sd(min_noise)
+
+    def vector(default: float, **named: float) -> np.ndarray:
+        parts = {name: np.full_like(start[name], named.get(name, default)) for name in start}
+        return layout.join(as_tensors(parts)).numpy()
+
+    units = vector(1, **UNITS)
+    lower = vector(LOG_BOUNDS[0], log_noise=least_noise)
+    point = layout.join(as_tensors(start)).numpy() / units
+    losses: list[float] = []
 
     def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = likelihood.value_and_gradient(layout.split(as_tensor(point, device)))
-        return -float(value) / len(inputs), -layout.join(gradient).cpu().numpy() / len(inputs)
+        parameters = layout.split(as_tensor(point * units, device))
+        value, gradient = likelihood.value_and_gradient(parameters)
+        slope = layout.join(gradient).cpu().numpy() * units
+        return -float(value) / len(inputs), -slope / len(inputs)
 
     def record(intermediate_result: OptimizeResult) -> None:
         losses.append(intermediate_result.fun)
+        if len(losses) > PATIENCE and losses[-1 - PATIENCE] - losses[-1] < LEAST_GAIN:
+            raise StopIteration
 
     if max_iter:
-        least_noise = log_sd(min_noise)
-        bounds = [LOG_BOUNDS] * (len(point) - 1) + [(least_noise, max(least_noise, LOG_BOUNDS[1]))]
         point = minimize(
             loss_and_gradient,
             point,
             jac=True,
             method="L-BFGS-B",
-            bounds=bounds,
+            bounds=Bounds(lower / units, np.maximum(lower, LOG_BOUNDS[1]) / units),
             callback=record,
-            options={"maxiter": max_iter, **OPTIONS},
+            # An evaluation costs far more than a long memory of earlier ones.
+            options={"maxiter": max_iter, "maxcor": 50, "gtol": 1e-8, "ftol": 1e-12},
         ).x
-    parameters = layout.split(as_tensor(point, device))
+    parameters = layout.split(as_tensor(point * units, device))
     value, weights = likelihood.value(parameters)
     solved = {"objective": value, "weights": weights, "factor": likelihood.factor}
     return as_arrays(parameters | solved) | {

@@ -21,7 +21,8 @@ MOST_JITTER = 1e-2
 def correlation(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
     """exp(−½ |a_i − b_j|²), (..., I, J), for points (..., I, D) and (..., J, D)."""
     # The squared norms ride along in the product, which saves two passes over the result.
-    half_a, half_b = (-0.5 * (points * points).sum(-1, keepdim=True) for points in (a, b))
+    half_a = (a * a).sum(-1, keepdim=True).mul_(-0.5)
+    half_b = half_a if b is a else (b * b).sum(-1, keepdim=True).mul_(-0.5)
     left = torch.cat([a, half_a, torch.ones_like(half_a)], dim=-1)
     right = torch.cat([b, torch.ones_like(half_b), half_b], dim=-1)
     return torch.matmul(left, right.mT, out=out).exp_()
@@ -29,7 +30,23 @@ def correlation(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
 
 def point_gradient(weights: Tensor, a: Tensor, b: Tensor) -> Tensor:
     """The gradient by `a`, given `weights` = (the gradient by the kernel matrix) ∘ that matrix."""
-    return weights @ b - weights.sum(-1, keepdim=True) * a
+    return (weights @ b).addcmul_(weights.sum(-1, keepdim=True), a, value=-1)
+
+
+class Correlation(torch.autograd.Function):
+    """`correlation` as one step of autograd, since at these sizes the steps are the cost."""
+
+    @staticmethod
+    def forward(ctx: Any, a: Tensor, b: Tensor) -> Tensor:
+        result = correlation(a, b)
+        ctx.save_for_backward(a, b, result)
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        a, b, result = ctx.saved_tensors
+        weights = gradient * result
+        return point_gradient(weights, a, b), point_gradient(weights.mT, b, a)
 
 
 def identity_like(matrices: Tensor) -> Tensor:

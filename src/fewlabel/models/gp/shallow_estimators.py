@@ -36,7 +36,7 @@ class _ExactGP(_OneKernel):
         self._check_size(n_rows, n_targets=1)
 
     def _check_size(self, n_rows: int, n_targets: int) -> None:
-        # The kernel matrix, its inverse, and one Cholesky factor that stays for each target.
+        # The kernel matrix, a Cholesky factor that stays for each target, and room to copy one.
         check_memory(
             (2 + n_targets) * n_rows**2,
             f"The exact GP on {n_rows:,} training rows",
