@@ -116,12 +116,12 @@ def _ties(finding: Finding) -> str:
         return ""
     names = [method_name(*method) for method in finding.tied]
     if len(names) == 1:
-        tied = f"It cannot be told from {names[0]}."
+        tied = f"It cannot be told apart from {names[0]}."
     elif not finding.beaten:
-        tied = f"It cannot be told from any of the other {len(names)}."
+        tied = f"It cannot be told apart from any other method."
     else:
         more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-        tied = f"It cannot be told from {'; '.join(names[:MOST_NAMED])}{more}."
+        tied = f"It cannot be told apart from {'; '.join(names[:MOST_NAMED])}{more}."
     if finding.beaten:
         tied += f" It is clearly ahead of {count(len(finding.beaten), 'method')}."
     return tied
@@ -156,7 +156,8 @@ def _screening(finding: Finding) -> str:
         return ""
     return (
         f"At {level(point.target_specificity)} specificity it finds "
-        f"{percent(point.sensitivity_at_target)} of the positives."
+        f"{percent(point.sensitivity_at_target)} of the positives. At its own threshold it "
+        f"finds {percent(point.sensitivity)}, with {percent(point.specificity)} specificity."
     )
 
 
@@ -166,7 +167,7 @@ def _population(finding: Finding) -> str:
         return ""
     return (
         f"{percent(point.prevalence)} of this cohort are positive, but "
-        f"{percent(point.population_prevalence)} of the population. There, at its own threshold, "
+        f"{percent(point.population_prevalence)} of the population. There, at that threshold, "
         f"it would flag {percent(point.population_flagged)}, and its precision would be "
         f"{percent(point.population_precision)} instead of {percent(point.precision)}."
     )

@@ -45,9 +45,11 @@ def p_value(p: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Whole percent, with decimals where those would round a rare share away."""
+    """Whole percent, with decimals where those would round a small share, or its rest, away."""
     if not math.isfinite(share):
         return MISSING
+    if 0.99 < share < 0.9995:
+        return f"{share:.1%}"
     return f"{100 * share:.2g}%" if 0.0001 < share < 0.1 else f"{share:.0%}"
 
 
