@@ -11,8 +11,9 @@ from fewlabel.data.corpus_study import check_sampling, corpus_dataset
 from fewlabel.data.dataset import UNLABELED, Dataset
 from fewlabel.data.files import file_stem, get_column, has_column, locate
 from fewlabel.data.headers import fold
-from fewlabel.data.labels import Labelling, examples, no_labels, read_labels
+from fewlabel.data.labels import Labelling, no_labels, read_labels
 from fewlabel.data.options import Names
+from fewlabel.data.remarks import examples
 from fewlabel.errors import FewlabelError
 
 _USUAL_LABEL_HEADERS = ("label", "labels", "class", "category")
@@ -73,7 +74,9 @@ def read_corpus(
 
     frame = read(path, "dataset.path", format)
     name = name or file_stem(Path(path).expanduser().resolve())
-    if all(value is None for value in (label, positive, labels, cohort, unlabeled)):
+    if label is None:
+        if positive is not None:
+            raise FewlabelError("dataset.positive needs dataset.label, the column of labels.")
         return _without_labels(name, frame, reader)
     if frame.attrs["layout"] != "table":
         _check_without_header(frame, text, label if labels is None else None)
@@ -141,7 +144,7 @@ def _without_labels(name: str, frame: pd.DataFrame, reader: dict[str, Any]) -> D
     texts, ids = _texts(frame, reader["text"]), _ids(frame, id_column)
     _describe(frame, labelling)
     if (empty := texts == "").any():
-        labelling.warn(f"{empty.sum():,} texts are empty: {examples(list(ids[empty]))}.")
+        labelling.warn(f"Empty texts: {empty.sum():,} ({examples(list(ids[empty]))}).")
     return Dataset(
         name=name,
         inputs=texts,
@@ -185,12 +188,15 @@ def _check_without_header(frame: pd.DataFrame, text: str, label: str | None) -> 
 def _texts(frame: pd.DataFrame, text: str) -> np.ndarray:
     if frame.attrs["layout"] != "table":
         return frame[TEXT].to_numpy(dtype=object)
-    if not has_column(frame, text) and frame.attrs["separator"] == "\t" and frame.shape[1] == 2:
+    try:
+        return get_column(frame, text, "dataset.text").to_numpy(dtype=object)
+    except FewlabelError as error:
+        if frame.attrs["separator"] != "\t" or frame.shape[1] != 2:
+            raise
         raise FewlabelError(
-            f"{frame.attrs['path']} has no column '{text}' (dataset.text). If it has no header, "
-            "and each line is a label, a tab and a text, set dataset.format=lines."
-        )
-    return get_column(frame, text, "dataset.text").to_numpy(dtype=object)
+            f"{error} If the file has no header, and each line is a label, a tab and a text, set "
+            "dataset.format=lines."
+        ) from None
 
 
 def _ids(frame: pd.DataFrame, column: str | None) -> np.ndarray:
@@ -215,7 +221,7 @@ def _ids(frame: pd.DataFrame, column: str | None) -> np.ndarray:
 def _describe(frame: pd.DataFrame, labelling: Labelling, remark: str = "") -> None:
     source = Path(frame.attrs["path"]).resolve().name
     if n_empty := frame.attrs["n_empty"]:
-        remark += f" {n_empty:,} empty rows were skipped."
+        remark += f" Empty rows skipped: {n_empty:,}."
     # The labels' notes are written first, and read best after the main file's.
     position = len(labelling.notes) if len(frame) < len(labelling.labels) else 0
     labelling.notes.insert(position, f"Read {len(frame):,} texts from {source}.{remark}")

@@ -10,8 +10,9 @@ import pandas as pd
 from fewlabel.data.delimited import open_text
 from fewlabel.data.files import codec_name, existing_file, has_column, read_frame, undecodable
 from fewlabel.data.headers import fold
-from fewlabel.data.labels import examples
+from fewlabel.data.limits import check_file_size
 from fewlabel.data.options import check_choice
+from fewlabel.data.remarks import examples
 from fewlabel.errors import FewlabelError
 
 FORMATS = ("auto", "table", "lines")
@@ -67,6 +68,7 @@ def _has_header(path: Path, encoding: str, text: str) -> bool:
 
 def _read_lines(path: Path, encoding: str) -> pd.DataFrame:
     """Each line is a label, a tab and a text; or, if not all have a tab, a text alone."""
+    check_file_size(path, 0, path.stat().st_size)
     try:
         with open_text(path, encoding) as file:
             numbered = list(enumerate(file, start=1))
@@ -105,13 +107,12 @@ def _read_folder(folder: Path, encoding: str, decode_errors: str, key: str) -> p
     """A file's label is the name of the top folder that it is in, if any."""
     codec = "utf-8-sig" if encoding == "utf-8" else encoding
     columns: dict[str, list[str]] = {FILE: [], LABEL: [], TEXT: []}
-    skipped: Counter[str] = Counter()
     damaged = []
     try:
-        for file in _files(folder):
-            if file.suffix.lower() not in TEXT_SUFFIXES:
-                skipped[file.suffix.lower()] += 1
-                continue
+        found = list(_files(folder))
+        files = [file for file in found if file.suffix.lower() in TEXT_SUFFIXES]
+        check_file_size(folder, len(files), sum(file.stat().st_size for file in files))
+        for file in files:
             # An archive from another system can leave names that are not valid Unicode.
             name = os.fsencode(file.relative_to(folder).as_posix()).decode(
                 errors="backslashreplace"
@@ -132,6 +133,7 @@ def _read_folder(folder: Path, encoding: str, decode_errors: str, key: str) -> p
     except OSError as error:
         raise FewlabelError(f"{error.filename} cannot be read: {error.strerror}.") from None
 
+    skipped = Counter(f.suffix.lower() for f in found if f.suffix.lower() not in TEXT_SUFFIXES)
     others = examples([f"{suffix}: {n:,}" for suffix, n in skipped.most_common()])
     if not columns[FILE]:
         raise FewlabelError(
@@ -141,11 +143,11 @@ def _read_folder(folder: Path, encoding: str, decode_errors: str, key: str) -> p
         )
     warnings = []
     if skipped:
-        warnings.append(f"{skipped.total():,} files are not .txt and were not read ({others}).")
+        warnings.append(f"Files left unread because they are not plain text: {others}.")
     if damaged:
         warnings.append(
-            f"{len(damaged):,} of {len(columns[FILE]):,} files have bytes that are not "
-            f"{encoding}, which were replaced: {examples(damaged)}."
+            f"Bytes that are not {encoding} were replaced in {len(damaged):,} of "
+            f"{len(columns[FILE]):,} files: {examples(damaged)}."
         )
     numbers = range(1, len(columns[FILE]) + 1)
     return _frame(columns, numbers, path=str(folder), layout="folder", warnings=warnings)

@@ -11,8 +11,9 @@ from scipy.sparse.csgraph import connected_components
 
 from fewlabel.data.dataset import UNLABELED, Dataset
 from fewlabel.data.headers import fold
-from fewlabel.data.labels import Labelling, examples
+from fewlabel.data.labels import Labelling
 from fewlabel.data.options import check_prevalence
+from fewlabel.data.remarks import examples
 from fewlabel.errors import FewlabelError
 from fewlabel.seeds import derive_seed
 
@@ -49,30 +50,27 @@ def corpus_dataset(
 ) -> Dataset:
     """Drop the empty texts, choose whose labels are used, and group the duplicates."""
     empty = texts == ""
+    if empty[labelling.labels != UNLABELED].all():
+        raise FewlabelError(f"Every labelled text of {name} is empty. Check dataset.text.")
     dropped = {"empty text": labelling.labels[empty]} if empty.any() else {}
     if empty.any():
         labelling.warn(
-            f"{empty.sum():,} texts are empty and were left out "
-            f"({np.sum(labelling.labels[empty] != UNLABELED):,} labelled): "
-            f"{examples(list(ids[empty]))}."
+            f"Empty texts, left out: {empty.sum():,} ({examples(list(ids[empty]))}), "
+            f"{np.sum(labelling.labels[empty] != UNLABELED):,} of them labelled."
         )
         texts, ids = texts[~empty], ids[~empty]
         labelling.labels, labelling.cohorts = labelling.labels[~empty], labelling.cohorts[~empty]
         if labelling.groups is not None:
             labelling.groups = labelling.groups[~empty]
     known = labelling.labels[labelling.labels != UNLABELED]
-    if len(known) == 0 and len(texts) == 0:
-        raise FewlabelError(f"Every text of {name} is empty. Check dataset.text.")
-    if len(known):
-        if known.min() == known.max():
-            raise FewlabelError(
-                f"Every text of the class '{labelling.classes[1 - known[0]]}' is empty, which "
-                "leaves a single class."
-            )
-        prevalence = prevalence or float(known.mean())
-        if sample is not None:
-            _keep_sample(labelling, sample, seed)
-        _group_duplicates(texts, ids, labelling)
+    if known.min() == known.max():
+        raise FewlabelError(
+            f"Every text of the class '{labelling.classes[1 - known[0]]}' is empty, which leaves "
+            "a single class."
+        )
+    if sample is not None:
+        _keep_sample(labelling, sample, seed)
+    _group_duplicates(texts, ids, labelling)
     return Dataset(
         name=name,
         inputs=texts,
@@ -81,7 +79,7 @@ def corpus_dataset(
         classes=labelling.classes,
         cohorts=labelling.cohorts,
         groups=labelling.groups,
-        prevalence=prevalence,
+        prevalence=prevalence or float(known.mean()),
         simulated=simulated,
         notes=tuple(labelling.notes),
         reader=reader,
@@ -127,9 +125,9 @@ def _group_duplicates(texts: np.ndarray, ids: np.ndarray, labelling: Labelling) 
     copies, openings = _fingerprints(texts[rows])
     if n_alike := copies.max() - openings.max():
         labelling.warn(
-            f"{n_alike:,} labelled texts begin with the same {OPENING_CHARACTERS} characters as "
-            "an earlier one, and differ later. If they are versions of one text, scores will be "
-            "too high unless dataset.group keeps them together."
+            f"Labelled texts that share their first {OPENING_CHARACTERS} characters with an "
+            f"earlier one and differ later: {n_alike:,}. If they are versions of one text, scores "
+            "will be too high unless dataset.group keeps them together."
         )
     first_copy = rows[np.unique(copies, return_index=True)[1]][copies]
     repeats = first_copy != rows
@@ -141,13 +139,13 @@ def _group_duplicates(texts: np.ndarray, ids: np.ndarray, labelling: Labelling) 
         return examples([f"{first} = {later}" for first, later in named])
 
     labelling.warn(
-        f"{repeats.sum():,} labelled texts are duplicates of an earlier one ({pairs(repeats)}). "
+        f"Duplicates among the labelled texts: {repeats.sum():,} ({pairs(repeats)}). "
         "Copies stay on one side of every split."
     )
     if (clashes := labelling.labels[first_copy] != labelling.labels[rows]).any():
         labelling.warn(
-            f"{clashes.sum():,} duplicates have another class than their first copy: "
-            f"{pairs(clashes)}."
+            f"Duplicates whose class differs from their first copy's: {clashes.sum():,} "
+            f"({pairs(clashes)})."
         )
     given = labelling.groups
     groups = np.arange(len(texts)) if given is None else given

@@ -1,6 +1,7 @@
 """Word vectors through gensim: trained on a corpus, or read from a file."""
 
 import math
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -64,7 +65,7 @@ def read_vectors(path: Path, tokenizer: Tokenizer, max_words: int) -> tuple[np.n
         loaded = KeyedVectors.load_word2vec_format(
             str(path), binary=binary, limit=max_words, unicode_errors="replace"
         )
-    except (ValueError, EOFError, OSError) as error:
+    except (ValueError, EOFError, OSError, zlib.error) as error:
         raise FewlabelError(
             f"features.vectors: {path} is not in word2vec's {'binary' if binary else 'text'} "
             "format, or is cut short. The first line must give the number of words and of "
