@@ -84,16 +84,14 @@ def _on_average(
     claimed: tuple[float, float] = HIGHER,
 ) -> list[Contrast]:
     """One contrast in AUC, averaged over each choice against its counterpart."""
+    # A cell that another experiment asked for first may go by the name `vae`.
+    vae_means = "cnn_sae_fs" if _chosen(cells, "embedder", "cnn_sae") else "s_sae_fs"
 
     def chosen(choice: str) -> list[Cell]:
-        # Where two experiments ask for one method, its cell may go by the other name.
-        return _chosen(cells, group, choice) or _chosen(cells, group, *ALIASES.get(choice, ()))
+        return _chosen(cells, group, choice, *(["vae"] if choice == vae_means else []))
 
     pairs = [pair for a, b in choices.items() for pair in _matched(chosen(a), chosen(b), group)]
     return [Contrast(label, "auc", pairs, claimed)]
-
-
-ALIASES = {"cnn_sae_fs": ("vae",), "s_sae_fs": ("vae",)}
 
 
 def _ladders(

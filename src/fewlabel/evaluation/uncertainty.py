@@ -12,6 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+# Chosen by simulation. It about doubles Nadeau and Bengio's variance at 80% training.
+TRAINING_WEIGHT = 1.5
 # A handful of drawn cohorts says little about the spread between draws, so the spread that the
 # splits predict is counted as this many further draws.
 PRIOR_DRAWS = 4
@@ -163,13 +165,15 @@ def _two_estimates(
         spread = np.maximum(spread, np.where(timing, 0, step**2 / 4 / spread_df))
         splitting = spread * repeats / n
 
-        # Rows vary as test cases, which is Nadeau and Bengio's term, and as training cases.
-        # Their term grows without bound as training sets shrink, where the second rule holds.
-        odds = (1 - design.train_fraction) / design.train_fraction
+        # Rows matter as test cases and as training cases. The first rule takes their part as test
+        # cases from Nadeau and Bengio. That grows without bound as training sets shrink, so the
+        # second takes it from the metric's own sampling variance.
+        fraction = design.train_fraction
         from_cohort = np.where(timing, 0.0, 1.0)
-        as_training = min(odds, 1 / odds) * spread * from_cohort
-        measured = np.stack([odds * spread * from_cohort + as_training, as_training])
-        known = np.stack([np.zeros_like(spread), np.where(timing, 0.0, 2 * row_variance)])
+        as_test = (1 - fraction) / fraction * spread
+        as_training = TRAINING_WEIGHT * fraction * (1 - fraction) * spread
+        measured = np.stack([as_test + as_training, as_training]) * from_cohort
+        known = np.stack([np.zeros_like(spread), np.where(timing, 0.0, row_variance)])
 
         share = design.source_share
         if design.source is None:
