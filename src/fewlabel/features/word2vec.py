@@ -1,6 +1,5 @@
 """A text as the mean of its words' word2vec vectors."""
 
-import math
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,8 +16,12 @@ ALGORITHMS = ("skipgram", "cbow")
 
 
 def default_epochs(n_tokens: int) -> int:
-    """Passes over a corpus of this many words: small corpora need more of them to settle."""
-    return min(max(round(8000 / math.sqrt(n_tokens)), 3), 100)
+    """Passes over a corpus of this many words: enough to read four million, from 3 to 30.
+
+    The vectors settle after a number of updates, so a corpus of headlines needs many passes and
+    one of long articles few.
+    """
+    return min(max(round(4_000_000 / n_tokens), 3), 30)
 
 
 class Word2VecFeatures(TextFeatures):
