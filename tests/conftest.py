@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,3 +20,39 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs the real data sets: point FEWLABEL_TEST_DATA at their folder")
     return folder
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    """Overrides for a small table in the working folder: 40 + 40 labelled rows and 120 others."""
+    import numpy as np
+    import pandas as pd
+
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    values = rng.normal(size=(200, 6)) + 0.7 * y[:, None]
+    frame = pd.DataFrame(values, columns=[f"x{column}" for column in range(6)])
+    frame["id"] = [f"{row:03}" for row in range(200)]
+    frame["school"] = np.arange(200) // 8
+    frame["label"] = np.where(np.arange(200) < 80, np.where(y, "Yes", "No"), "")
+    frame.to_csv(tmp_path / "students.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    # Commands add folders of the user's own classes.
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return [
+        *("dataset=table", "dataset.path=students.csv", "dataset.id=id", "dataset.columns=^x"),
+        *("dataset.label=label", "dataset.positive=Yes", "budget=smoke", "jobs=1"),
+    ]
+
+
+@pytest.fixture(scope="session")
+def compute():
+    """A sweep's results, without the output folder and MLflow."""
+    from fewlabel.cli.expand import Request, expand
+    from fewlabel.runs.driver import open_study
+
+    def compute(*overrides):
+        with open_study(expand(Request(overrides, multirun=True))) as study:
+            return study.compute()
+
+    return compute

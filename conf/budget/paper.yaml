@@ -24,3 +24,5 @@ inducing_sizes: [0.15, 0.45, 0.75]
 search_candidates: 20
 fit_repeats: 5
 fit_splits: 100
+demo_repeats: 30
+demo_sizes: [0.05, 0.15, 0.3]

@@ -24,3 +24,5 @@ inducing_sizes: [0.45]
 search_candidates: 10
 fit_repeats: 2
 fit_splits: 25
+demo_repeats: 2
+demo_sizes: [0.05, 0.15, 0.3]

@@ -24,3 +24,5 @@ inducing_sizes: [0.15]
 search_candidates: 2
 fit_repeats: 1
 fit_splits: 10
+demo_repeats: 1
+demo_sizes: [0.05]

@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from types import FrameType
 
@@ -24,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.line = shlex.join(["fewlabel", *argv])
         # Hydra logs what it also raises.
         logging.getLogger("hydra").setLevel(logging.CRITICAL)
+        # joblib mentions workers that it replaces and tasks that it drops after an interruption.
+        warnings.filterwarnings("ignore", module="joblib")
         from fewlabel.cli import commands
 
         status: int = getattr(commands, arguments.command)(arguments)

@@ -65,6 +65,8 @@ def missing_tasks(plan: Plan, cache: Cache) -> list[Task]:
 def run_tasks(tasks: Sequence[Task], cache: Cache, executor: Executor, threads: int) -> Outcome:
     """Run the tasks. One that fails takes only its descendants with it."""
     outcome = Outcome()
+    with_torch = any(task.component.accelerator for task in tasks)
+    work = partial(run_job, cache=cache, threads=threads, with_torch=with_torch)
     for stage in STAGES:
         ready = []
         for task in tasks:
@@ -75,7 +77,7 @@ def run_tasks(tasks: Sequence[Task], cache: Cache, executor: Executor, threads: 
             else:
                 ready.append(task)
         jobs = list(make_jobs(ready))
-        finished = executor.map(partial(run_job, cache=cache, threads=threads), jobs)
+        finished = executor.map(work, jobs)
         for index, result in track(finished, STAGE_TITLES[stage], len(jobs)):
             if isinstance(result, WorkerDied):
                 result = Outcome({task.key: result.message for task in jobs[index]})
@@ -101,11 +103,14 @@ def make_jobs(tasks: Sequence[Task], stack_on: str = "gpu") -> Iterator[list[Tas
             yield stack[start : start + MOST_TASKS_STACKED]
 
 
-def run_job(job: list[Any], cache: Cache, threads: int) -> Outcome:
+def run_job(job: list[Any], cache: Cache, threads: int, with_torch: bool) -> Outcome:
     """What a worker does. It reports a failure and does not raise, so the sweep goes on."""
     first, outcome = job[0], Outcome()
     try:
-        if first.component.accelerator:
+        if with_torch:
+            # Even for a job that needs neither: joblib takes a worker that grows by 300 MB after
+            # its first job for a leaking one, and replaces it with one that imports all again.
+            import pytorch_lightning  # noqa: F401
             import torch
 
             torch.set_num_threads(threads)

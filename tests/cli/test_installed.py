@@ -1,0 +1,53 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+REPOSITORY = Path(__file__).parents[2]
+
+
+def python(*words, **options):
+    done = subprocess.run([sys.executable, *words], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_a_sweep_outside_the_checkout(source, tmp_path):
+    if source == "wheel":
+        # Without --wheel, this builds the sdist and then the wheel from it.
+        python("-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", REPOSITORY)
+        (package,) = (tmp_path / "dist").glob("*.whl")
+    elif (REPOSITORY / ".git").exists():
+        package = f"git+{REPOSITORY.as_uri()}"
+    else:
+        pytest.skip("not a git checkout")
+    site = tmp_path / "site"
+    pip = ("-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index")
+    python(*pip, "--target", site, package)
+    outside = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
+    home = python("-c", "from fewlabel.cli.choices import HOME; print(HOME)", **outside)
+    assert Path(home.strip()) == site / "fewlabel"
+
+    sweep = ("experiments=students_embeddings", "embedder=pca", "budget=smoke", "jobs=1")
+    tracking = f"mlflow.enabled={source == 'wheel'}"
+    python(site / "bin" / "fewlabel", "run", *sweep, tracking, "output=out", **outside)
+    assert set(pd.read_csv(tmp_path / "out" / "summary.csv")["model"]) == {"lr", "nb", "svm"}
+    assert (tmp_path / "mlflow.db").exists() == (source == "wheel")
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "shown"),
+    [(["--help"], 0, "cnn_sae_fs"), (["run", "model=lrr"], 2, "Did you mean 'lr'")],
+)
+def test_help_and_mistakes_do_not_wait_for_the_scientific_libraries(words, status, shown):
+    command = [sys.executable, "-X", "importtime", "-m", "fewlabel", *words]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == status
+    assert shown in done.stdout + done.stderr
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "fewlabel.cli.arguments" in imported
+    assert not imported & {"numpy", "pandas", "sklearn", "torch", "mlflow"}

@@ -1,0 +1,2 @@
+_target_: troubled.TroubledModel
+trouble: null
