@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlencode
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ PARENT = "parent"
 PARENT_FILES = ("report.html", "summary.csv", "comparisons.csv", "manifest.json")
 MOST_CHILD_FIGURES = 6
 LONGEST_PARAMETER = 6000
+LONGEST_TAG = 5000
 Point = tuple[str, float, int]
 
 
@@ -82,7 +84,8 @@ class Tracker:
                     self._log_cell(cell, results, report)
                 self._end(cell.key, "FAILED" if errors[cell.key] else "FINISHED")
             parent = self._open[PARENT]
-            self._client.set_tag(parent, "mlflow.note.content", _as_text(report.headlines))
+            description = f"{_links(self._experiment, parent)}\n\n{_as_text(report.headlines)}"
+            self._client.set_tag(parent, "mlflow.note.content", description[:LONGEST_TAG])
             for name in PARENT_FILES:
                 self._client.log_artifact(parent, self.output / name)
             for figure in report.figures:
@@ -233,6 +236,19 @@ def _key(name: str) -> str:
     return re.sub(r"[^\w.\- ]", "_", name)[:200]
 
 
+def _links(experiment: str, parent: str) -> str:
+    """Short cuts for a sweep's page. Sorting MLflow's own table mixes the cells of all sweeps."""
+    runs = f"#/experiments/{experiment}/runs"
+    view = {
+        "workflowType": "machine_learning",
+        "searchFilter": f"tags.mlflow.parentRunId = '{parent}'",
+        "orderByKey": "metrics.`auc`",
+        "orderByAsc": "false",
+    }
+    cells = f"{runs}?{urlencode(view, quote_via=quote)}"
+    return f"[Cells by AUC]({cells}) · [Report]({runs}/{parent}/artifacts/report.html)"
+
+
 def _as_text(sentences: list[str]) -> str:
     """A run's description is Markdown, and the sentences hold the user's labels."""
-    return "\n\n".join(re.sub(r"([\\`*_\[\]<>#|~!&])", r"\\\1", text) for text in sentences)[:5000]
+    return "\n\n".join(re.sub(r"([\\`*_\[\]<>#|~!&])", r"\\\1", text) for text in sentences)
