@@ -12,7 +12,7 @@ from fewlabel.data.dates import parse_order
 from fewlabel.data.files import get_column, locate
 from fewlabel.data.limits import check_snapshot_size
 from fewlabel.data.options import check_count
-from fewlabel.data.remarks import Remarks, examples
+from fewlabel.data.remarks import Remarks, counted, examples
 from fewlabel.data.values import CellRules, read_values
 from fewlabel.errors import FewlabelError, suggest
 
@@ -81,10 +81,10 @@ def make_snapshots(
     lengths = np.bincount(series)
     step = np.arange(len(rows)) - np.repeat(lengths.cumsum() - lengths, lengths) - layout.skip
     used = (step >= 0) & (step < layout.steps)
-    skipped = f"{np.sum(step < 0):,} are skipped first attempts, and " if layout.skip else ""
+    skipped = f"{np.sum(step < 0):,} at the start (dataset.skip) and " if layout.skip else ""
     remarks.notes.append(
-        f"{used.sum():,} attempts fill the snapshots; {skipped}"
-        f"{np.sum(step >= layout.steps):,} come after step {layout.steps}."
+        f"Used {counted(used.sum(), 'attempt')}, and passed over {skipped}"
+        f"{np.sum(step >= layout.steps):,} after step {layout.steps}."
     )
     in_file_order = np.argsort(rows[used], kind="stable")
     rows, series, step = (array[used][in_file_order] for array in (rows, series, step))
@@ -153,9 +153,9 @@ def _rows_by_task(
     if n_without := np.sum(repeats == 0):
         others = [name for name in present if label_key(name) not in position]
         which = f"no task or another task ({examples(others)})" if others else "no task"
-        remarks.notes.append(f"Left out {n_without:,} rows with {which}.")
+        remarks.notes.append(f"Left out {counted(n_without, 'row')} with {which}.")
     if n_shared := np.sum(repeats > 1):
-        remarks.notes.append(f"{n_shared:,} rows name several tasks, and count for each.")
+        remarks.notes.append(f"Counted {counted(n_shared, 'row')} for each of several tasks.")
     # Each row takes the run of `pairs` that belongs to its cell's text.
     offsets = n_pairs.cumsum(dtype=np.int32)[codes] - repeats.cumsum(dtype=np.int32)
     chosen = np.repeat(offsets, repeats) + np.arange(repeats.sum(), dtype=np.int32)
@@ -174,7 +174,7 @@ def _merge_attempts(
     first |= (cells == "").to_numpy(dtype=bool)[rows]
     if not first.all():
         remarks.notes.append(
-            f"Left out {np.sum(~first):,} rows that repeat an attempt's '{cells.name}'."
+            f"Left out {counted(np.sum(~first), 'row')} repeating an attempt's '{cells.name}'."
         )
     return rows[first], series[first]
 
@@ -188,17 +188,17 @@ def _sort(
         return rows[ranking], series[ranking]
     cells = get_column(frame, layout.order, "dataset.order")
     # Only rows that count are parsed, so that a filter can remove those with an unreadable order.
-    counted = np.zeros(len(frame), dtype=bool)
-    counted[rows] = True
+    wanted = np.zeros(len(frame), dtype=bool)
+    wanted[rows] = True
     order = np.full(len(frame), np.nan)
-    order[counted] = parse_order(
-        cells if counted.all() else cells[counted], layout.decimal, layout.dates, only_order=True
+    order[wanted] = parse_order(
+        cells if wanted.all() else cells[wanted], layout.decimal, layout.dates, only_order=True
     )
     order = order[rows]
     blank = np.isnan(order)
     if blank.any():
         remarks.warn(
-            f"Left out {blank.sum():,} rows that have no order "
+            f"Left out {counted(blank.sum(), 'row')} with no order "
             f"(the first: {locate(cells, rows[blank.argmax()])})."
         )
     ranking = np.lexsort((order, series))
@@ -207,8 +207,8 @@ def _sort(
     tied = (series[1:] == series[:-1]) & (order[1:] == order[:-1])
     if tied.any():
         remarks.warn(
-            f"The order repeats within a student's task in {tied.sum():,} rows "
-            f"(the first: {locate(cells, rows[1:][tied].min())}). They are taken in file order. "
+            f"The order repeats within a student's task in {counted(tied.sum(), 'row')} "
+            f"(the first: {locate(cells, rows[1:][tied].min())}). Ties are taken in file order. "
             "If the order restarts, as in a later test, keep one part with dataset.where."
         )
     return rows, series

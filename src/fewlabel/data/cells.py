@@ -101,7 +101,8 @@ def parse_numbers(
             return [_finite(cells, _plain_numbers(cells)) for cells in columns]
         except pa.ArrowInvalid:
             pass  # Some cell needs a closer look.
-    encoded = [distinct(cells) for cells in columns]
+    # NFKC turns full-width digits into plain ones, and every kind of space into " ".
+    encoded = [(codes, pc.utf8_normalize(texts, "NFKC")) for codes, texts in map(distinct, columns)]
     mark = decimal or _decimal_mark(columns, encoded)
     return [
         _finite(cells, _spelled_numbers(cells, codes, texts, mark, words))

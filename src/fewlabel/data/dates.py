@@ -19,12 +19,15 @@ EPOCH = date(1970, 1, 1).toordinal()
 CELLS_SAMPLED = 200
 ROWS_PER_SLICE = 500_000
 
-# A log has millions of moments but few days, so only the days are parsed one by one.
-_MOMENT = (
-    r"(?i)^(?P<day>.*?)(?:(?:^|T|,? +(?:at +)?)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-6]\d)(?:[.,](?P<fraction>\d+))?)?[\s\x{202f}]*(?:(?P<half>[ap])\.?m\.?)?"
-    r"\s*(?:Z|UTC|GMT)?(?:(?P<zone>[+-]\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+# A moment is cut at its first colon. A log has millions of moments, but few different halves.
+_BEFORE_COLON = re.compile(r"(.*?)(?:^|T|,?\s+(?:at )?)([01]?\d|2[0-4])")
+_AFTER_COLON = (
+    r"^(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d)(?:[.,](?P<fraction>\d+))?)?[ \x{202f}]*"
+    r"(?:(?P<half>[apAP])\.?[mM]\.? *)?(?:Z|UTC|GMT)?"
+    r"(?:(?P<zone>[+-]\d\d):?(?P<zone_minute>\d\d)?)?$"
 )
+# In place of a day, for a cell that is no moment.
+_NO_DAY = "?"
 _SHORT_DATE = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
 
 
@@ -61,11 +64,7 @@ def parse_order(
     seconds = np.empty(len(texts))
     for start in range(0, len(texts), ROWS_PER_SLICE):
         rows = slice(start, start + ROWS_PER_SLICE)
-        parts = pc.extract_regex(texts[rows].combine_chunks(), _MOMENT)
-        encoded = pc.fill_null(pc.struct_field(parts, "day"), "?").dictionary_encode()
-        codes = [days.setdefault(day, len(days)) for day in encoded.dictionary.to_pylist()]
-        day_codes[rows] = np.array(codes)[encoded.indices.to_numpy()]
-        seconds[rows] = _clock_seconds(parts)
+        day_codes[rows], seconds[rows] = _split_moments(texts[rows].combine_chunks(), days)
     blank = is_blank(texts)
     day_codes[blank] = -1
     ordinals = _parse_days(list(days), day_codes, cells, dates, only_order)
@@ -74,21 +73,50 @@ def parse_order(
     return seconds
 
 
-def _clock_seconds(parts: pa.StructArray) -> np.ndarray:
-    def number(texts: pa.Array) -> np.ndarray:
-        return pc.if_else(pc.equal(texts, ""), "0", texts).cast(pa.float64()).to_numpy()
+def _split_moments(texts: pa.Array, days: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each moment's day, as its number in `days` (which grows), and its seconds into that day."""
 
-    def flag(name: str, start: str) -> np.ndarray:
-        return pc.starts_with(parts.field(name), start, ignore_case=True).to_numpy(False)
+    def number(day: str) -> int:
+        return days.setdefault(day, len(days))
 
-    hour = number(parts.field("hour"))
-    afternoon = flag("half", "p")
-    hour = np.where(flag("half", "a") | afternoon, hour % 12 + 12 * afternoon, hour)
-    zone_minute = number(parts.field("zone_minute")) * np.where(flag("zone", "-"), -1, 1)
-    minute = number(parts.field("minute")) - zone_minute - 60 * number(parts.field("zone"))
-    digits = parts.field("fraction")
-    fraction = number(digits) / 10.0 ** pc.utf8_length(digits).to_numpy()
-    return 3600 * hour + 60 * minute + number(parts.field("second")) + fraction
+    halves = pc.split_pattern(texts, ":", max_splits=1)
+    starts = halves.offsets.to_numpy()
+    timed = np.diff(starts) == 2
+    codes, seconds = np.empty(len(texts), dtype=np.int32), np.zeros(len(texts))
+    bare = texts.filter(~timed).dictionary_encode()
+    codes[~timed] = np.array([*map(number, bare.dictionary.to_pylist())])[bare.indices.to_numpy()]
+    if not timed.any():
+        return codes, seconds
+
+    before, after = (halves.values.take(starts[:-1][timed] + i).dictionary_encode() for i in (0, 1))
+    found = [_BEFORE_COLON.fullmatch(text) for text in before.dictionary.to_pylist()]
+    heads = [
+        (number(match[1]), int(match[2])) if match else (number(_NO_DAY), 0) for match in found
+    ]
+    day, hour = np.array(heads)[before.indices.to_numpy()].T
+    rest, morning, afternoon = (a[after.indices.to_numpy()] for a in _clock(after.dictionary))
+    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
+    codes[timed] = np.where(np.isnan(rest), number(_NO_DAY), day)
+    seconds[timed] = 3600 * hour + rest
+    return codes, seconds
+
+
+def _clock(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What follows the hour: seconds less the time zone (NaN if unreadable), and a.m. or p.m."""
+    parts = pc.extract_regex(texts, _AFTER_COLON)
+
+    def number(name: str) -> np.ndarray:
+        digits = parts.field(name)
+        return pc.if_else(pc.equal(digits, ""), "0", digits).cast(pa.float64()).to_numpy()
+
+    def starts(name: str, start: str) -> np.ndarray:
+        return pc.starts_with(pc.ascii_lower(parts.field(name)), start).to_numpy(False)
+
+    zone = 60 * number("zone") + number("zone_minute") * np.where(starts("zone", "-"), -1, 1)
+    fraction = number("fraction") / 10.0 ** pc.utf8_length(parts.field("fraction")).to_numpy()
+    seconds = 60 * (number("minute") - zone) + number("second") + fraction
+    seconds[parts.is_null().to_numpy(False)] = np.nan
+    return seconds, starts("half", "a"), starts("half", "p")
 
 
 def _parse_days(
@@ -159,7 +187,7 @@ def _spelled_day(text: str) -> float:
         )
     except (ValueError, OverflowError):
         return np.nan
-    has_clock = one.time() != datetime.min.time()
+    has_clock = one.time() != datetime.min.time()  # As in "2024-03-28 14h05".
     # It also takes 2024-13-01 for the 13th of January.
     swapped = re.match(r"\d{4}\D(1[3-9]|[23]\d)\D", text)
     return one.toordinal() if one == other and not has_clock and not swapped else np.nan

@@ -71,6 +71,8 @@ def read_frame(
         wanted = {found for name in expected for found in matching_names(name, names)}
         return [name for name in names if name in wanted] or names[:1]
 
+    if path.stat().st_size == 0:
+        raise FewlabelError(f"{path} is empty.")
     suffix = Path(_unpacked_name(path)).suffix.lower()
     if suffix in UNREADABLE_SUFFIXES:
         raise FewlabelError(f"{path}: {suffix} files cannot be read. Save it as .csv or .xlsx.")

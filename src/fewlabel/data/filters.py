@@ -9,7 +9,7 @@ import pandas as pd
 from fewlabel.data.cells import BLANKS, categories, label_key
 from fewlabel.data.dates import holds_numbers, one_cell, parse_order
 from fewlabel.data.files import get_column
-from fewlabel.data.remarks import Remarks
+from fewlabel.data.remarks import Remarks, counted
 from fewlabel.errors import FewlabelError, suggest
 
 COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
@@ -61,7 +61,8 @@ def apply_filters(
                 f"No row of {frame.attrs['path']} is left after the filter '{rule.text}' "
                 f"(dataset.where). {suggest(rule.value, categories(cells)[1])}"
             )
-        remarks.notes.append(f"The filter '{rule.text}' left out {before - keep.sum():,} rows.")
+        removed = counted(before - keep.sum(), "row")
+        remarks.notes.append(f"The filter '{rule.text}' left out {removed}.")
     return keep
 
 

@@ -125,19 +125,19 @@ def _copy_warnings(dataset: Dataset, copies: np.ndarray, *, among_labelled: bool
     first = order[np.unique(copies[order], return_index=True)[1]][copies]
     repeats = first != np.arange(len(copies))
     kinds = {
-        "labelled rows are duplicates of another ({}). On two sides of a split they raise the "
+        "Duplicates among the labelled rows: {}. On two sides of a split they raise the "
         "scores: remove them, or keep them together with dataset.group.": labelled & among_labelled,
-        "rows of the pool are copies of cohort members under another id ({}).": (
+        "Cohort members that are also in the pool under another id: {}.": (
             ~labelled & labelled[first]
         ),
-        "rows of the pool are duplicates of another ({}).": ~labelled[first],
+        "Duplicates within the pool: {}.": ~labelled[first],
     }
     warnings = []
     for sentence, rows in kinds.items():
         found = np.flatnonzero(rows & repeats)
         if len(found):
             pairs = examples([f"{dataset.ids[first[at]]} = {dataset.ids[at]}" for at in found])
-            warnings.append(f"{len(found):,} {sentence.format(pairs)}")
+            warnings.append(sentence.format(f"{len(found):,} ({pairs})"))
     return warnings
 
 
@@ -145,14 +145,14 @@ def _column_warnings(snapshots: Snapshots, names: np.ndarray, filled: np.ndarray
     values, flat, shares = snapshots.values, names.ravel(), filled.ravel()
     constant = np.fmin.reduce(values, axis=0) == np.fmax.reduce(values, axis=0)
     kinds = {
-        "are constant, and tell nothing": constant,
-        "are empty for most students, so consider fewer steps or tasks": shares < 0.5,
-        "are named like ids, but are used as values (see dataset.id and dataset.columns)": (
+        "Constant, and so of no use": constant,
+        "Empty for most students, so consider fewer steps or tasks": shares < 0.5,
+        "Named like an id, but used as a value (see dataset.id and dataset.columns)": (
             np.array([bool(_ID_NAME.fullmatch(name)) for name in flat])
         ),
     }
     warnings = [
-        f"{found.sum():,} of {len(flat):,} columns {what}: {examples(list(flat[found]))}."
+        f"{what}: {found.sum():,} of {len(flat):,} columns ({examples(list(flat[found]))})."
         for what, found in kinds.items()
         if found.any()
     ]

@@ -11,7 +11,7 @@ from fewlabel.data.cells import BLANKS, categories, label_key
 from fewlabel.data.dataset import UNLABELED
 from fewlabel.data.files import get_column, has_column, locate, read_frame
 from fewlabel.data.options import Names, as_list
-from fewlabel.data.remarks import MOST_EXAMPLES, Remarks, examples
+from fewlabel.data.remarks import MOST_EXAMPLES, Remarks, counted, examples
 from fewlabel.errors import FewlabelError, suggest
 
 DEFAULT_COHORT = "labelled"
@@ -130,7 +130,8 @@ def _match_ids(cells: pd.Series, ids: np.ndarray, result: Labelling, noun: str) 
             "dataset.labels_id names the column of ids."
         )
     result.warn(
-        f"{len(strays):,} rows of {Path(path).name} match no {noun}: {examples(strays)}.{hint}"
+        f"{counted(len(strays), 'row')} of {Path(path).name} matched no {noun}: "
+        f"{examples(strays)}.{hint}"
     )
     return owners
 
@@ -224,7 +225,8 @@ def _assign_cohorts(values: np.ndarray | None, result: Labelling, noun: str) -> 
     if outside.sum() == labelled.sum():
         raise FewlabelError(f"The column dataset.cohort is blank for every labelled {noun}.")
     if outside.any():
-        result.warn(f"{outside.sum():,} labelled {noun}s have no cohort, and count as unlabeled.")
+        strays = counted(outside.sum(), f"labelled {noun}")
+        result.warn(f"Took {strays} with no cohort as unlabeled.")
     result.labels[outside] = UNLABELED
     result.cohorts[labelled] = values[labelled]
 
@@ -235,6 +237,8 @@ def _assign_groups(values: np.ndarray, result: Labelling, noun: str) -> None:
     groups[alone] = len(values) + np.arange(alone.sum())
     result.groups = pd.factorize(groups)[0]
     labelled = result.labels != UNLABELED
-    result.notes.append(f"The labelled {noun}s are in {len(set(groups[labelled])):,} groups.")
+    n_groups = len(set(groups[labelled]))
+    result.notes.append(f"The labelled {noun}s are in {counted(n_groups, 'group')}.")
     if n_alone := np.sum(alone & labelled):
-        result.warn(f"{n_alone:,} labelled {noun}s have no group: each is a group of its own.")
+        strays = counted(n_alone, f"labelled {noun}")
+        result.warn(f"For {strays} the group is blank: each is a group of its own.")

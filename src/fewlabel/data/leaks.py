@@ -10,7 +10,7 @@ from collections import Counter
 import numpy as np
 
 from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
-from fewlabel.data.remarks import MOST_EXAMPLES, examples
+from fewlabel.data.remarks import MOST_EXAMPLES, counted, examples
 
 FALSE_ALARMS = 0.01
 REVEALING_AUC = 0.95
@@ -47,7 +47,7 @@ def revealing_columns(dataset: Dataset, snapshots: Snapshots) -> list[str]:
         found = found[np.argsort(-auc[found], kind="stable")]
         listed = examples([f"{snapshots.columns[at]} (AUC {auc[at]:.2f})" for at in found])
         warnings.append(
-            f"{len(found):,} columns give the label away, each on its own: {listed}. Leave out any "
+            f"The label is given away by {counted(len(found), 'column')}: {listed}. Leave out any "
             "that the label was made from, or that was recorded after it."
         )
 
@@ -64,7 +64,7 @@ def revealing_columns(dataset: Dataset, snapshots: Snapshots) -> list[str]:
             ]
         )
         warnings.append(
-            f"Having a value at all gives the label away in {len(found):,} columns. They are "
+            f"Having a value at all gives the label away in {counted(len(found), 'column')}, "
             f"filled unequally for positives and negatives: {listed}."
         )
     return warnings

@@ -15,8 +15,8 @@ from fewlabel.data.filters import apply_filters, check_comparable
 from fewlabel.data.headers import matching_names
 from fewlabel.data.labels import id_cells_of, read_labels
 from fewlabel.data.options import Names, as_list
-from fewlabel.data.remarks import Remarks
-from fewlabel.data.students import Students, Study, assemble, count_rows
+from fewlabel.data.remarks import Remarks, counted
+from fewlabel.data.students import Students, Study, assemble, student_rows
 from fewlabel.errors import FewlabelError
 
 NO_STUDENT = ("", "NA")
@@ -136,7 +136,7 @@ def _read_rows(
     """The rows, the students' ids, each row's student (or -1), and which rows pass the filters."""
     expect = [*layout.used_columns, *extra]
     frame = read_frame(path, encoding=layout.encoding, expect=expect, only_expected=True, key=key)
-    remarks.notes.append(count_rows(frame))
+    frame = student_rows(frame, remarks)
     cells = get_column(frame, layout.student, "dataset.student")
     codes, texts = distinct(cells)
     ids = texts.to_numpy(zero_copy_only=False)
@@ -147,7 +147,7 @@ def _read_rows(
     keep = apply_filters(frame, layout.filters, layout.decimal, layout.dates, remarks)
     if (nameless := keep & (owners < 0)).any():
         remarks.warn(
-            f"Left out {nameless.sum():,} rows that name no student "
+            f"Left out {counted(nameless.sum(), 'row')} with no student "
             f"(the first: {locate(cells, nameless.argmax())})."
         )
     return frame, ids[named], owners, keep & ~nameless
@@ -198,6 +198,7 @@ def _before_cutoff(
     if not before.any():
         raise FewlabelError(f"No row of {times.attrs['path']} comes before dataset.cutoff.")
     remarks.notes.append(
-        f"The cut-offs of {np.sum(~np.isnan(ends)):,} students left out {np.sum(~before):,} rows."
+        f"The cut-offs of {counted(np.sum(~np.isnan(ends)), 'student')} left out "
+        f"{counted(np.sum(~before), 'row')}."
     )
     return before

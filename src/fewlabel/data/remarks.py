@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import SupportsInt
 
 MOST_EXAMPLES = 5
 
@@ -25,3 +26,8 @@ class Remarks:
 def examples(names: Sequence[str]) -> str:
     """The first few of a list, for a message."""
     return ", ".join(names[:MOST_EXAMPLES]) + (", ..." if len(names) > MOST_EXAMPLES else "")
+
+
+def counted(number: SupportsInt, noun: str) -> str:
+    """A count with its noun: "1 row", "1,200 rows"."""
+    return f"{int(number):,} {noun}{'' if int(number) == 1 else 's'}"

@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
+from fewlabel.data.headers import fold
 from fewlabel.data.labels import Labelling, no_labels
 from fewlabel.data.limits import check_snapshot_size
 from fewlabel.data.options import check_choice, check_count, check_prevalence
-from fewlabel.data.remarks import Remarks, examples
+from fewlabel.data.remarks import Remarks, counted, examples
 from fewlabel.errors import FewlabelError
 from fewlabel.seeds import derive_seed
 
 MISSING_RULES = ("impute", "drop", "mask")
 NO_VALUES = "no values"
 INCOMPLETE = "incomplete"
+TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 @dataclass
@@ -48,11 +50,18 @@ class Study:
             )
 
 
-def count_rows(frame: pd.DataFrame) -> str:
-    """The note on how many rows a file has."""
-    n_empty = frame.attrs["n_empty"]
-    empty = f", and skipped {n_empty:,} that are empty in the columns used" if n_empty else ""
-    return f"Read {len(frame):,} rows of {Path(frame.attrs['path']).name}{empty}."
+def student_rows(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
+    """Count a file's rows, and leave out a spreadsheet's totals below them."""
+    n_empty, file = frame.attrs["n_empty"], Path(frame.attrs["path"]).name
+    empty = f", and skipped {counted(n_empty, 'row')} with nothing to use" if n_empty else ""
+    remarks.notes.append(f"Read {counted(len(frame), 'row')} of {file}{empty}.")
+    while len(frame) > 1:
+        column, word = next((name, cell) for name, cell in frame.iloc[-1].items() if cell)
+        if fold(word).rstrip(":") not in TOTALS or (frame[column] == word).sum() > 1:
+            break
+        remarks.notes.append(f"Left out row {frame.index[-1]} of {file}, which starts '{word}'.")
+        frame = frame.iloc[:-1]
+    return frame
 
 
 def assemble(
@@ -79,8 +88,8 @@ def assemble(
         reasons[INCOMPLETE] = incomplete
     elif incomplete.any():
         remarks.notes.append(
-            f"Kept {incomplete.sum():,} students who lack {gaps[incomplete].sum():,} values in all "
-            f"(dataset.missing={study.missing})."
+            f"Kept {counted(incomplete.sum(), 'student')} lacking "
+            f"{counted(gaps[incomplete].sum(), 'value')} in all (dataset.missing={study.missing})."
         )
     reasons = {reason: rows for reason, rows in reasons.items() if rows.any()}
     keep = np.ones(len(snapshots), dtype=bool)
@@ -110,8 +119,8 @@ def _add_pool(
     known = pd.Index(students.ids).get_indexer(pool.ids) >= 0
     if known.any():
         remarks.warn(
-            f"{known.sum():,} students of dataset.unlabeled are also in dataset.path, and are "
-            f"taken from there alone: {examples(list(pool.ids[known]))}."
+            f"Left {counted(known.sum(), 'student')} out of dataset.unlabeled for "
+            f"being in dataset.path too: {examples(list(pool.ids[known]))}."
         )
     own, added = students.snapshots, pool.snapshots[~known]
     check_snapshot_size(len(own) + len(added), len(own.columns), "Use a smaller pool.")
@@ -146,15 +155,15 @@ def _remove_cells(snapshots: Snapshots, study: Study, remarks: Remarks) -> Snaps
 
 
 def _dropped_note(reason: str, rows: np.ndarray, ids: np.ndarray, labelling: Labelling) -> str:
-    why = "have no values" if reason == NO_VALUES else "lack some value (dataset.missing=drop)"
+    why = "with no values" if reason == NO_VALUES else "lacking some value (dataset.missing=drop)"
     if (labelling.labels == UNLABELED).all():
-        return f"Dropped {rows.sum():,} students who {why}: {examples(list(ids[rows]))}."
+        return f"Dropped {counted(rows.sum(), 'student')} {why}: {examples(list(ids[rows]))}."
     shares = [
         f"{rows[labelling.labels == label].mean():.1%} of the {name}"
         for label, name in ((1, "positive"), (0, "negative"), (UNLABELED, "unlabeled"))
         if (labelling.labels == label).any()
     ]
-    return f"Dropped {rows.sum():,} students who {why}: {', '.join(shares)}."
+    return f"Dropped {counted(rows.sum(), 'student')} {why}: {', '.join(shares)}."
 
 
 def _check_something_is_left(keep: np.ndarray, labelling: Labelling, remarks: Remarks) -> None:

@@ -16,7 +16,7 @@ from fewlabel.data.labels import read_labels
 from fewlabel.data.limits import check_snapshot_size
 from fewlabel.data.options import Names, as_list, check_count
 from fewlabel.data.remarks import Remarks, examples
-from fewlabel.data.students import Students, Study, assemble, count_rows
+from fewlabel.data.students import Students, Study, assemble, student_rows
 from fewlabel.data.values import CellRules, read_values
 from fewlabel.errors import FewlabelError, suggest
 
@@ -132,7 +132,7 @@ def _read_rows(
 ) -> pd.DataFrame:
     expect = [layout.id, *layout.columns, *roles, *(rule.column for rule in layout.filters)]
     frame = read_frame(path, encoding=layout.encoding, expect=expect, key=key)
-    remarks.notes.append(count_rows(frame))
+    frame = student_rows(frame, remarks)
     keep = apply_filters(frame, layout.filters, layout.decimal, layout.dates, remarks)
     return frame if keep.all() else frame[keep]
 

@@ -11,7 +11,7 @@ from fewlabel.data.dates import DATE_ORDERS
 from fewlabel.data.files import locate
 from fewlabel.data.filters import Filter, parse_filter
 from fewlabel.data.options import check_choice
-from fewlabel.data.remarks import Remarks
+from fewlabel.data.remarks import Remarks, counted
 from fewlabel.errors import FewlabelError
 
 # Each transform, and the bound that its input must exceed.
@@ -79,7 +79,7 @@ def read_values(
         function(numbers, out=numbers)
     if n_outside:
         remarks.warn(
-            f"{n_outside:,} zero or negative values have no logarithm and count as missing "
+            f"Took {counted(n_outside, 'zero or negative value')} with no logarithm as missing "
             f"(the first: {first})."
         )
     return parsed

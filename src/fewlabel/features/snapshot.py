@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewlabel.data.dataset import Snapshots
 from fewlabel.data.options import check_choice
+from fewlabel.data.remarks import counted
 from fewlabel.data.students import MISSING_RULES
 from fewlabel.errors import FewlabelError
 from fewlabel.features.imputation import fill_gaps, fit_factors
@@ -94,17 +95,17 @@ class SnapshotFeatures(TransformerMixin, BaseEstimator):
         gaps = np.isnan(self._values(X, reset=False))
         notes = []
         if gaps.any():
-            fate = "masked" if self.missing == "mask" else "imputed"
-            n_students = gaps.any(axis=1).sum()
-            notes.append(f"{gaps.sum():,} missing values of {n_students:,} students were {fate}.")
+            fate = "Masked" if self.missing == "mask" else "Imputed"
+            students = counted(gaps.any(axis=1).sum(), "student")
+            notes.append(f"{fate} {counted(gaps.sum(), 'missing value')} of {students}.")
         questions = self._questions(X)
         if questions is not None and (n_unknown := np.sum((questions < 0) & ~gaps)):
             notes.append(
-                f"{n_unknown:,} values are of questions that are unseen or have fewer than "
-                f"{LEAST_ANSWERS} answers in the pool, and were scaled by their task's statistics."
+                f"Scaled {counted(n_unknown, 'value')} by the task's statistics, as the question "
+                f"is unseen or has fewer than {LEAST_ANSWERS} answers in the pool."
             )
         if n_ignored := np.sum(~gaps[:, ~self.observed_]):
-            notes.append(f"{n_ignored:,} values were ignored: their columns are empty in the pool.")
+            notes.append(f"Ignored {counted(n_ignored, 'value')} in columns that the pool lacks.")
         return notes
 
     def _values(self, X: Snapshots | ArrayLike, *, reset: bool) -> np.ndarray:
