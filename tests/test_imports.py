@@ -6,7 +6,17 @@ import pytest
 import fewlabel
 
 PACKAGE = Path(fewlabel.__file__).parent
-LAYERS = ["data", "features", "embedders", "models", "pipeline", "evaluation", "report", "runs", "cli"]
+LAYERS = [
+    "data",
+    "features",
+    "embedders",
+    "models",
+    "pipeline",
+    "evaluation",
+    "report",
+    "runs",
+    "cli",
+]
 
 
 def imports(layer):

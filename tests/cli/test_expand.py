@@ -67,7 +67,10 @@ def test_a_key_applies_to_the_choices_that_have_it():
     [
         (["embedder=pac"], "no embedder 'pac'. Did you mean 'pca'.*kpca"),
         (["embeder=pca"], "no key 'embeder'. Did you mean 'embedder'"),
-        (["model=lr,nb", "model.hidden=[2]"], r"No chosen model has the key model\.hidden.*model\.C"),
+        (
+            ["model=lr,nb", "model.hidden=[2]"],
+            r"No chosen model has the key model\.hidden.*model\.C",
+        ),
         (["+experiment=demo"], "Did you mean 'experiments'"),
         (["dataset=table"], r"needs dataset\.path="),
         (["protocol.repeats=0"], "at least 1"),
@@ -95,7 +98,9 @@ def test_the_budget_sets_counts_and_an_override_wins():
 
 
 def test_an_override_replaces_an_experiments_value():
-    swept = cells("experiments=students_embeddings", "model=nb", "dataset=credential", multirun=False)
+    swept = cells(
+        "experiments=students_embeddings", "model=nb", "dataset=credential", multirun=False
+    )
     assert len(swept) == 4
     assert {(c.choices["model"], c.choices["cohorts"]) for c in swept} == {("nb", "drawn")}
     swept = cells("budget.inducing_grid=[3,4]", "experiments=text_inducing", multirun=False)
@@ -110,7 +115,10 @@ def test_every_experiment_expands_under_every_budget(name):
 
 def test_another_class_starts_without_the_old_ones_keys():
     (cell,) = cells("model.max_depth=2", "model._target_=sklearn.tree.DecisionTreeClassifier")
-    assert cell.config["model"] == {"_target_": "sklearn.tree.DecisionTreeClassifier", "max_depth": 2}
+    assert cell.config["model"] == {
+        "_target_": "sklearn.tree.DecisionTreeClassifier",
+        "max_depth": 2,
+    }
     assert cell.choices["model"] == "DecisionTreeClassifier"
 
 
@@ -134,3 +142,12 @@ def test_a_dataset_file_keeps_its_labels_spelling_and_finds_its_data(tmp_path):
     path.write_text("reader: table\nlable: x")
     with pytest.raises(FewlabelError, match="Did you mean 'label'"):
         cells(f"dataset={path}")
+
+
+@pytest.mark.parametrize("group", ["embedder", "model"])
+def test_shipped_methods_are_plain_files_as_the_composer_assumes(group):
+    for path in list_choices()[group].values():
+        assert "defaults:" not in path.read_text()
+        assert "@package" not in path.read_text()
+    for path in list_choices()["dataset"].values():
+        assert f"\n{group}:" not in path.read_text()

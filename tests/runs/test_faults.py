@@ -167,7 +167,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_scores_to_a_tracking_serv
 
     Path("stall-model").write_text(str(Path("calls-model").stat().st_size + 15))
     cluster = ("executor=dask", f"executor.address={address}", "executor.timeout=120")
-    process = start("fewlabel", "run", "-m", *sweep, *cluster, "output=out", MLFLOW_TRACKING_URI=uri)
+    process = start(
+        "fewlabel", "run", "-m", *sweep, *cluster, "output=out", MLFLOW_TRACKING_URI=uri
+    )
     os.kill(stalled_worker(process), signal.SIGKILL)
     assert process.wait(PATIENCE) == 0, process.log.read_text()
     assert_same_scores(pd.read_parquet("out/scores.parquet"), local)

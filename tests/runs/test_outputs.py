@@ -90,7 +90,9 @@ def test_results_outlive_their_tracking_server_their_cache_and_their_place(
 ):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setenv(
+            "MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{closed.getsockname()[1]}"
+        )
         assert main(["run", *table]) == 0
     warning = capsys.readouterr().err
     assert "cannot record this sweep in MLflow" in warning

@@ -62,13 +62,17 @@ def test_scores_equal_a_plain_scikit_learn_script_on_dytective(real_data, tmp_pa
     kpca = KernelPCA(8, kernel="rbf", eigen_solver="arpack", random_state=0)
     for name, embedder in {"direct": FunctionTransformer(), "pca": PCA(8), "kpca": kpca}.items():
         embedder.fit(X[split_pool(pool, 0.05, seed=0, repeat=0)[0]])
-        for (cohort, model), ours in scores[scores["embedder"] == name].groupby(["cohort", "model"]):
+        for (cohort, model), ours in scores[scores["embedder"] == name].groupby(
+            ["cohort", "model"]
+        ):
             members = splits[splits["cohort"] == cohort]
             rows = frame.index.get_indexer(members["id"])
             Z, y = embedder.transform(X[rows]), (frame["Dyslexia"] == "Yes").to_numpy(int)[rows]
             tests = [np.array([split in s for s in members["tested_in"]]) for split in range(6)]
             expected = [plain_scores(model, Z, y, test) for test in tests]
-            np.testing.assert_allclose(ours[["auc", "aupr", "rmse", "accuracy"]], expected, atol=1e-3)
+            np.testing.assert_allclose(
+                ours[["auc", "aupr", "rmse", "accuracy"]], expected, atol=1e-3
+            )
 
 
 def test_shuffled_labels_score_at_chance(table, compute):

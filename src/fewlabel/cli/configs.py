@@ -4,13 +4,14 @@ import copy
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_dir
 from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from fewlabel.cli.choices import GROUPS, HOME
@@ -20,27 +21,42 @@ from fewlabel.runs.cells import Config, flatten
 ABSENT = object()
 
 
-class Composer:
-    """Composes each combination of choices once, since Hydra takes a tenth of a second for it."""
+def compose_config(
+    chosen: Mapping[str, str], folders: Sequence[Path]
+) -> tuple[Config, dict[str, str]]:
+    """The config with its interpolations still open, and the choice made in every group."""
+    # Hydra takes a quarter of a second per config. Shipped embedders and models are plain files
+    # that no other shipped file touches, so one composition serves a whole grid of them.
+    plain = {
+        group: choice
+        for group, choice in chosen.items()
+        if group in ("embedder", "model") and not folders
+    }
+    overrides = [f"{group}='{choice}'" for group, choice in chosen.items() if group not in plain]
+    search_path = json.dumps([f"file://{folder}" for folder in folders], ensure_ascii=False)
+    # Only shipped files are sure not to change while this process lives.
+    composer = _compose.__wrapped__ if folders else _compose
+    config, choices = copy.deepcopy(composer(*sorted(overrides), f"hydra.searchpath={search_path}"))
+    for group, choice in plain.items():
+        config[group] = copy.deepcopy(_plain_file(group, choice))
+    return config, {**choices, **plain}
 
-    def __init__(self, folders: Sequence[Path]) -> None:
-        self._search_path = json.dumps([f"file://{f}" for f in folders], ensure_ascii=False)
-        self._composed: dict[tuple[str, ...], tuple[Config, dict[str, str]]] = {}
 
-    def compose(self, chosen: Mapping[str, str]) -> tuple[Config, dict[str, str]]:
-        """The config with its interpolations still open, and the choice made in every group."""
-        key = tuple(f"{group}='{choice}'" for group, choice in sorted(chosen.items()))
-        if key not in self._composed:
-            overrides = [*key, f"hydra.searchpath={self._search_path}"]
-            try:
-                with initialize_config_dir(str(HOME / "conf"), version_base="1.3"):
-                    composed = compose("config", overrides, return_hydra_config=True)
-            except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
-                raise FewlabelError(f"Cannot compose {' '.join(key)}: {error}") from error
-            config = _container(composed, resolve=False)
-            choices = config.pop("hydra")["runtime"]["choices"]
-            self._composed[key] = config, {g: choices[g] for g in GROUPS if g in choices}
-        return copy.deepcopy(self._composed[key])
+@cache
+def _compose(*overrides: str) -> tuple[Config, dict[str, str]]:
+    try:
+        with initialize_config_dir(str(HOME / "conf"), version_base="1.3"):
+            composed = compose("config", list(overrides), return_hydra_config=True)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+        raise FewlabelError(f"Cannot compose {' '.join(overrides[:-1])}: {error}") from error
+    config = _container(composed, resolve=False)
+    choices = config.pop("hydra")["runtime"]["choices"]
+    return config, {group: choices[group] for group in GROUPS if group in choices}
+
+
+@cache
+def _plain_file(group: str, choice: str) -> Config:
+    return _container(OmegaConf.load(HOME / "conf" / group / f"{choice}.yaml"), resolve=False)
 
 
 def look_up(config: Config, key: str) -> Any:
@@ -94,6 +110,6 @@ def read_yaml(path: Path, loader: Any = yaml.SafeLoader) -> Config:
     return content
 
 
-def _container(config: DictConfig, resolve: bool) -> Config:
+def _container(config: Any, resolve: bool) -> Config:
     container: Any = OmegaConf.to_container(config, resolve=resolve)
     return dict(container)

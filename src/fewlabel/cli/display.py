@@ -88,8 +88,12 @@ def show_plan(study: Study) -> None:
 
 def show_fit(finished: "FinishedFit") -> None:
     show_summary(finished.summary, finished.results)
-    for note in finished.notes:
-        print(note)
+    if threshold := finished.pipeline.threshold:
+        print(
+            f"On held-out rows the threshold gives a sensitivity of {threshold.sensitivity:.2f} "
+            f"and a specificity of {threshold.specificity:.2f}."
+        )
+    print("If this method was picked as the best of a sweep, these figures are optimistic.")
     print(f"Model:   {finished.output}")
     print(f"Card:    {finished.output / 'model_card.md'}")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fewlabel.cli.choices import GROUPS, list_choices
-from fewlabel.cli.configs import ABSENT, Composer, assign, look_up, read_yaml, resolve
+from fewlabel.cli.configs import ABSENT, assign, compose_config, look_up, read_yaml, resolve
 from fewlabel.cli.dataset_file import apply_dataset_file, is_dataset_file, read_dataset_file
 from fewlabel.cli.overrides import Override, parse_override, read_values
 from fewlabel.errors import FewlabelError, suggest
@@ -41,7 +41,7 @@ class _Expansion:
     """`used` holds the keys that some cell had, and `known` all the keys that any cell had."""
 
     choices: dict[str, dict[str, Path]]
-    composer: Composer
+    folders: list[Path]
     multirun: bool
     used: set[str] = field(default_factory=set)
     known: dict[str, None] = field(default_factory=dict)
@@ -75,10 +75,10 @@ class _Expansion:
 
     def _compose(self, chosen: dict[str, str]) -> tuple[Config, dict[str, str]]:
         if not is_dataset_file(chosen.get("dataset", "")):
-            return self.composer.compose(chosen)
+            return compose_config(chosen, self.folders)
         path = Path(chosen["dataset"]).expanduser()
         reader, keys = read_dataset_file(path, list(self.choices["dataset"]))
-        config, choices = self.composer.compose({**chosen, "dataset": reader})
+        config, choices = compose_config({**chosen, "dataset": reader}, self.folders)
         apply_dataset_file(path, keys, config["dataset"])
         return config, choices
 
@@ -127,7 +127,7 @@ def expand(request: Request) -> Sweep:
     overrides, folders = _read_overrides(request)
     # A config of the user's may name a class that lies beside it.
     sys.path += [str(folder) for folder in (*folders, Path.cwd()) if str(folder) not in sys.path]
-    expansion = _Expansion(list_choices(folders), Composer(folders), request.multirun)
+    expansion = _Expansion(list_choices(folders), folders, request.multirun)
     asked = overrides.pop("experiments", None)
     names = expansion.options(asked) if asked else []
     experiments = {name: read_experiment(expansion.choices["experiments"][name]) for name in names}

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -57,8 +58,17 @@ class Component:
     readout: Config
 
     def build(self, seed: int = 0) -> Any:
-        seeding = {"random_state": seed} if self.seeded else {}
-        return instantiate(self.config, **seeding, _convert_="all")
+        # Hydra's instantiate takes longer than many a fit, so it gets the nested classes only.
+        arguments = {
+            key: instantiate(value, _convert_="all")
+            if any(_class_nodes(value))
+            else deepcopy(value)
+            for key, value in self.config.items()
+            if not key.startswith("_")
+        }
+        if self.seeded:
+            arguments["random_state"] = seed
+        return self.estimator_class(**arguments)
 
     @property
     def estimator_class(self) -> Any:
@@ -94,7 +104,7 @@ def make_component(stage: str, config: Config, threads: int, **known: Any) -> Co
     seeded = "random_state" in parameters and config.get("random_state") is None
     try:
         estimator = Component(config, seeded, "", {}).build()
-    except InstantiationException as error:
+    except (InstantiationException, TypeError, ValueError) as error:
         raise FewlabelError(f"Cannot build the {stage}: {error.__cause__ or error}") from error
     if not (hasattr(estimator, "fit") and hasattr(estimator, STAGE_METHODS[stage])):
         raise FewlabelError(
@@ -136,15 +146,20 @@ def locate(group: str, config: Config) -> Callable[..., Any]:
     return target
 
 
-def _source_folders(stage: str, node: Any) -> Iterator[Path]:
-    """The folder of every class in a node, since a class may lean on its neighbours."""
+def _class_nodes(node: Any) -> Iterator[Config]:
+    """The node and those within it, as far as they name a class."""
     if isinstance(node, dict):
         if "_target_" in node:
-            yield Path(inspect.getfile(locate(stage, node))).parent
+            yield node
         node = list(node.values())
     if isinstance(node, list):
         for child in node:
-            yield from _source_folders(stage, child)
+            yield from _class_nodes(child)
+
+
+def _source_folders(stage: str, config: Config) -> list[Path]:
+    """The folder of each class, since a class may lean on the modules beside it."""
+    return [Path(inspect.getfile(locate(stage, node))).parent for node in _class_nodes(config)]
 
 
 def _files_named(config: Config) -> list[Path]:

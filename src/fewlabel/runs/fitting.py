@@ -1,0 +1,94 @@
+"""`fewlabel fit`: cross-validate one method, train it on every label, and save it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from fewlabel.data.dataset import UNLABELED, Dataset
+from fewlabel.errors import FewlabelError, suggest
+from fewlabel.evaluation import summarize
+from fewlabel.evaluation.results import Results
+from fewlabel.pipeline import Pipeline, check_destination, fit_pipeline
+from fewlabel.runs.cells import Config, Sweep
+from fewlabel.runs.driver import open_study
+from fewlabel.runs.progress import say
+from fewlabel.runs.samples import load_dataset
+from fewlabel.seeds import derive_seed
+
+USED = "labelled"
+
+
+@dataclass(frozen=True)
+class FinishedFit:
+    """`results` and `summary` are the cross-validation's. They name rows, so are not saved."""
+
+    pipeline: Pipeline
+    results: Results
+    summary: pd.DataFrame
+    output: Path
+
+
+def fit_and_save(sweep: Sweep) -> FinishedFit:
+    """Fit a sweep's only cell.
+
+    The cross-validation takes the rows that the final model trains on as one cohort, so that its
+    figures describe that model.
+    """
+    (cell,), settings = sweep.cells, sweep.settings
+    output = Path(settings["output"]).expanduser().resolve()
+    check_destination(output, settings["overwrite"])
+    if "sizes" in cell.config["protocol"]:
+        raise FewlabelError("fit trains on every label, so it takes no protocol=sizes.")
+    use = cell.config["cohorts"].get("use")
+    cell = replace(cell, config={**cell.config, "cohorts": {"use": [USED]}})
+
+    def load(config: Config) -> Dataset:
+        return _as_one_cohort(load_dataset(config), [use] if isinstance(use, str) else use)
+
+    with open_study(replace(sweep, cells=[cell]), load) as study:
+        results = study.compute()
+        (planned,) = study.plan.cells
+    if error := results.manifest["cells"][0]["error"]:
+        raise FewlabelError(error)
+    summary = summarize(results)
+
+    say("Training the final model.")
+    sample, method = planned.sample, planned.method
+    dataset, draw = sample.dataset, sample.draw(0)
+    with threadpool_limits(settings["threads"]):
+        pipeline = fit_pipeline(
+            dataset,
+            method.features.build(derive_seed(sample.seed, "features")),
+            method.embedder.build(derive_seed(sample.seed, "embedder", "final")),
+            method.model.build(derive_seed(sample.seed, "model", "final")),
+            pool=draw.pool,
+            labelled=draw.cohorts[USED],
+            prevalence=settings["fit"]["prevalence"],
+            figures=summary,
+            budget=cell.choices["budget"],
+            command=sweep.command,
+        )
+    if sensitivity := settings["fit"]["sensitivity"]:
+        rows = results.rows[results.rows["n"] > 0]
+        y = (rows["label"] == dataset.classes[1]).to_numpy(int)
+        pipeline = pipeline.with_sensitivity(sensitivity, y, rows["probability"], rows["score"])
+    pipeline.save(output, overwrite=settings["overwrite"])
+    return FinishedFit(pipeline, results, summary, output)
+
+
+def _as_one_cohort(dataset: Dataset, use: list[str] | None) -> Dataset:
+    """Join the cohorts in use. The others stay a cohort, which keeps them out of the pool."""
+    labelled = dataset.labels != UNLABELED
+    names = sorted(set(dataset.cohorts[labelled]))
+    for name in use or ():
+        if name not in names:
+            raise FewlabelError(
+                f"cohorts.use: fit trains on the dataset's own labels, and it has no cohort "
+                f"'{name}'. {suggest(name, names)}"
+            )
+    used = np.isin(dataset.cohorts, use or names)
+    cohorts = np.where(labelled, np.where(used, USED, "unused"), "")
+    return replace(dataset, cohorts=cohorts.astype(object))

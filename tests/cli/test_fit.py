@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fewlabel.cli import main
+from fewlabel.pipeline import load_pipeline
+
+
+def test_fit_sets_its_threshold_and_prevalence_and_keeps_no_ids(table, capsys):
+    command = ["fit", *table, "embedder=pca", "output=model", "protocol.splits=50"]
+    assert main([*command, "fit.sensitivity=0.9", "fit.prevalence=0.05"]) == 0
+    assert main(["predict", "model", "students.csv", "--output", "out.csv"]) == 0
+    predictions = pd.read_csv("out.csv", dtype={"id": str})
+    assert predictions["id"][7] == "007"
+    unlabeled = predictions[80:]
+    found = (unlabeled["label"][1::2] == "Yes").mean()
+    assert found == pytest.approx(0.9, abs=0.1)
+    assert unlabeled["probability"].mean() < 0.3
+    assert load_pipeline("model").facts.n_pool == 120
+    assert not {"rows.csv", "rows.parquet"} & {path.name for path in Path("model").iterdir()}
+
+    assert main(command) == 2
+    assert "already holds a model" in capsys.readouterr().err
+
+
+def test_fit_uses_the_cohorts_it_is_told_to(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ["fit", "dataset=calcularis", "budget=smoke", "jobs=1"]
+    assert main([*command, "output=one", "cohorts.use=[balanced]"]) == 0
+    assert main([*command, "output=both"]) == 0
+    facts = [load_pipeline(folder).facts for folder in ("one", "both")]
+    assert [(f.n_positive, f.n_negative, f.n_pool) for f in facts] == [
+        (47, 36, 7229),
+        (55, 183, 7229),
+    ]
