@@ -144,10 +144,7 @@ def test_a_dataset_file_keeps_its_labels_spelling_and_finds_its_data(tmp_path):
         cells(f"dataset={path}")
 
 
-@pytest.mark.parametrize("group", ["embedder", "model"])
-def test_shipped_methods_are_plain_files_as_the_composer_assumes(group):
-    for path in list_choices()[group].values():
-        assert "defaults:" not in path.read_text()
-        assert "@package" not in path.read_text()
-    for path in list_choices()["dataset"].values():
-        assert f"\n{group}:" not in path.read_text()
+def test_composing_methods_apart_gives_what_hydra_gives(tmp_path):
+    # With a folder of the user's, Hydra composes each cell whole.
+    grid = ("dataset=dytective,iflytek", "embedder=s_sae_fs", "model=svm_search,dgp")
+    assert cells(*grid) == cells(*grid, folders=[tmp_path])

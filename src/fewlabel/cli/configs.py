@@ -25,21 +25,21 @@ def compose_config(
     chosen: Mapping[str, str], folders: Sequence[Path]
 ) -> tuple[Config, dict[str, str]]:
     """The config with its interpolations still open, and the choice made in every group."""
-    # Hydra takes a quarter of a second per config. Shipped embedders and models are plain files
+    # Hydra takes a quarter of a second per config. Shipped embedders and models are nodes
     # that no other shipped file touches, so one composition serves a whole grid of them.
-    plain = {
+    apart = {
         group: choice
         for group, choice in chosen.items()
         if group in ("embedder", "model") and not folders
     }
-    overrides = [f"{group}='{choice}'" for group, choice in chosen.items() if group not in plain]
+    overrides = [f"{group}='{choice}'" for group, choice in chosen.items() if group not in apart]
     search_path = json.dumps([f"file://{folder}" for folder in folders], ensure_ascii=False)
     # Only shipped files are sure not to change while this process lives.
     composer = _compose.__wrapped__ if folders else _compose
     config, choices = copy.deepcopy(composer(*sorted(overrides), f"hydra.searchpath={search_path}"))
-    for group, choice in plain.items():
-        config[group] = copy.deepcopy(_plain_file(group, choice))
-    return config, {**choices, **plain}
+    for group, choice in apart.items():
+        config[group] = copy.deepcopy(_shipped_node(group, choice))
+    return config, {**choices, **apart}
 
 
 @cache
@@ -55,8 +55,13 @@ def _compose(*overrides: str) -> tuple[Config, dict[str, str]]:
 
 
 @cache
-def _plain_file(group: str, choice: str) -> Config:
-    return _container(OmegaConf.load(HOME / "conf" / group / f"{choice}.yaml"), resolve=False)
+def _shipped_node(group: str, choice: str) -> Config:
+    node = _container(OmegaConf.load(HOME / "conf" / group / f"{choice}.yaml"), resolve=False)
+    return (
+        _compose(f"{group}={choice}", "hydra.searchpath=[]")[0][group]
+        if "defaults" in node
+        else node
+    )
 
 
 def look_up(config: Config, key: str) -> Any:
