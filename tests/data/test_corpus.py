@@ -69,6 +69,18 @@ def test_every_layout_gives_the_same_corpus_and_can_be_predicted_on(tmp_path, na
     assert (new.labels == UNLABELED).all()
 
 
+def test_lines_lose_the_quotes_round_a_cell_and_keep_the_others(tmp_path):
+    (tmp_path / "a.txt").write_text('"a"\t"say ""hi"""\nb\t"Yes" or "no"\nb\t"open\n')
+    corpus = read_corpus(tmp_path / "a.txt", positive="a")
+    assert corpus.inputs.tolist() == ['say "hi"', '"Yes" or "no"', '"open']
+
+
+def test_a_label_that_occurs_once_is_pointed_out(tmp_path):
+    path = write_table(tmp_path / "a.csv", [*ROWS, ("school.", "homework")])
+    assert "count as negative: school.." in read_corpus(path, positive="school").warnings[0]
+    assert read_corpus(path, positive="school", negative="sport").warnings == ()
+
+
 def test_a_folder_accounts_for_every_file(tmp_path):
     files = {
         "school/2020/a.txt": "one\0two",

@@ -96,6 +96,8 @@ def read_corpus(
         noun="text",
     )
     _describe(frame, labelling)
+    if negative is None and labels is None:
+        _warn_of_stray_labels(get_column(frame, label, "dataset.label"), labelling)
     if unlabeled is not None:
         second = read(unlabeled, "dataset.unlabeled", "auto")
         texts = np.concatenate([texts, _texts(second, text)])
@@ -227,6 +229,17 @@ def _describe(frame: pd.DataFrame, labelling: Labelling, remark: str = "") -> No
     labelling.notes.insert(position, f"Read {len(frame):,} texts from {source}.{remark}")
     for warning in frame.attrs["warnings"]:
         labelling.warn(warning)
+
+
+def _warn_of_stray_labels(cells: pd.Series, labelling: Labelling) -> None:
+    """Any other label is negative, and so is a typing slip, a title or a row of totals."""
+    counts = cells[labelling.labels == 0].map(fold).value_counts()
+    if counts.max() > 1 and (counts == 1).any():
+        labelling.warn(
+            "Labels that only one text has, and that count as negative: "
+            f"{examples(counts.index[counts == 1].tolist())}. If they are slips, mend them or "
+            "list the true negatives in dataset.negative."
+        )
 
 
 def _add_unlabeled(labelling: Labelling, n_rows: int) -> None:

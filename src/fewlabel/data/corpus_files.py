@@ -1,6 +1,7 @@
 """A corpus on disk, as a frame: a table, lines of label-tab-text, or a folder per class."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,6 +23,7 @@ TEXT, LABEL, FILE = "text", "label", "file"
 TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
 UNLABELED_FOLDERS = ("unlabeled", "unlabelled")
 _SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
+_QUOTED_CELL = re.compile(r'"((?:[^"]++|"")*+)"')
 
 
 def read_texts_frame(
@@ -82,12 +84,18 @@ def _read_lines(path: Path, encoding: str) -> pd.DataFrame:
     untabbed = next((number for number, line in lines.items() if "\t" not in line), None)
     if untabbed is None:
         columns = {
-            LABEL: [line.partition("\t")[0].strip() for line in lines.values()],
-            TEXT: [line.partition("\t")[2].strip() for line in lines.values()],
+            LABEL: [_unquote(line.partition("\t")[0]) for line in lines.values()],
+            TEXT: [_unquote(line.partition("\t")[2]) for line in lines.values()],
         }
     else:
         columns = {TEXT: [line.strip() for line in lines.values()]}
     return _frame(columns, list(lines), path=str(path), layout="lines", untabbed=untabbed)
+
+
+def _unquote(cell: str) -> str:
+    """A cell without the quotes that R and spreadsheets put round it. Other quotes are text."""
+    quoted = _QUOTED_CELL.fullmatch(cell := cell.strip())
+    return quoted[1].replace('""', '"').strip() if quoted else cell
 
 
 def _files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
