@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fewlabel.data import Dataset, Snapshots, read_new
-from fewlabel.errors import FewlabelError
+from fewlabel.errors import FewlabelError, suggest
 from fewlabel.models.splits import predict_rows
 from fewlabel.pipeline.decisions import (
     Threshold,
@@ -97,6 +97,12 @@ class Pipeline:
         Other keywords say where the file differs, as in `encoding="gb18030"`.
         """
         _check_overrides(prevalence, threshold)
+        settings = [key for key in self.reader if key not in ("kind", "label")]
+        if unknown := [key for key in reader_overrides if key not in settings]:
+            raise FewlabelError(
+                f"dataset.{unknown[0]} is no setting of this model's reader. "
+                + suggest(unknown[0], settings)
+            )
         dataset = read_new(self.reader, path, **reader_overrides)
         return self.predict(dataset, prevalence=prevalence, threshold=threshold)
 

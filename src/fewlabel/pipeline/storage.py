@@ -11,7 +11,7 @@ from fewlabel.errors import FewlabelError
 
 ESTIMATOR_PACKAGES = ("fewlabel.features", "fewlabel.embedders", "fewlabel.models")
 # What fitted estimators hold beyond the arrays, containers and estimators that skops trusts itself.
-OTHER_TRUSTED_TYPES = ("numpy.dtype",)
+OTHER_TRUSTED_TYPES = ("numpy.dtype", "scipy.sparse._csr.csr_matrix", "scipy.sparse._csr.csr_array")
 
 
 def trusted_types() -> set[str]:
