@@ -152,8 +152,9 @@ class VAEEmbedder(Embedder):
         This fills a GPU, which one of these networks cannot. Each member trains as it would alone,
         up to rounding. Members may differ in their seeds and data, but not in settings or shapes.
         """
+        held_outs = [None] * len(Xs) if held_outs is None else held_outs
         pools, others = [], []
-        for member, X, held_out in zip(estimators, Xs, held_outs or [None] * len(Xs), strict=True):
+        for member, X, held_out in zip(estimators, Xs, held_outs, strict=True):
             pool = member._learn_scale(X)
             pools.append(pool)
             others.append(
@@ -171,17 +172,24 @@ class VAEEmbedder(Embedder):
 
         from fewlabel.embedders.vae.module import train
 
-        first = estimators[0]
+        settings, trainer = estimators[0]._settings(), estimators[0].trainer
         seeds = [int(check_random_state(m.random_state).randint(2**31 - 1)) for m in estimators]
-        trained = train(first._settings(), seeds, pools, others, first.trainer, checkpoint)
-        for member, pool, result in zip(estimators, pools, trained, strict=True):
-            member._adopt(pool, *result)
+        trained = train(settings, seeds, pools, others, trainer, checkpoint)
+        for member, result in zip(estimators, trained, strict=True):
+            member.n_steps_ = settings.n_steps
+            member.offset_ = result.pool_embedding.mean(axis=0)
+            member.spread_ = result.pool_embedding.std(axis=0)
+            member.history_, member.fit_seconds_ = result.history, result.seconds
+            member.weights_ = result.weights
 
     def transform(self, X: Any) -> np.ndarray:
         """(n, keep) float64. A row's embedding does not depend on the rows beside it."""
         scaled = self._scale(self._read_rows(X))
         self._check_readout(len(self.spread_))
-        embedding, _ = self._posterior(scaled)
+
+        from fewlabel.embedders.vae.inference import posterior_mean
+
+        embedding = posterior_mean(self.weights_, self.n_steps_, scaled, self.had_missing_)
         if self.standardize:
             embedding = (embedding - self.offset_) / divisors(self.spread_)
         if self.keep is None:
@@ -257,22 +265,3 @@ class VAEEmbedder(Embedder):
         scaled = (X - self.mean_) / self.scale_
         scaled[:, np.isinf(self.scale_)] = 0
         return scaled
-
-    def _adopt(
-        self,
-        pool: np.ndarray,
-        weights: dict[str, np.ndarray],
-        history: dict[str, np.ndarray],
-        seconds: float,
-    ) -> None:
-        self.weights_ = weights
-        self.fit_seconds_ = seconds
-        self.n_steps_ = self._settings().n_steps
-        embedding, divergence = self._posterior(pool)
-        self.history_ = history | {"kl_per_unit": divergence.mean(axis=0)}
-        self.offset_, self.spread_ = embedding.mean(axis=0), embedding.std(axis=0)
-
-    def _posterior(self, scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        from fewlabel.embedders.vae.inference import posterior
-
-        return posterior(self.weights_, self.n_steps_, scaled, self.had_missing_)

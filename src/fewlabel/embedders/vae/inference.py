@@ -5,16 +5,16 @@ import torch
 from torch import Tensor
 
 from fewlabel.embedders.base import in_chunks
-from fewlabel.embedders.vae.networks import Network, build_network, kl_divergence
+from fewlabel.embedders.vae.networks import Network, build_network
 
 CHUNK_ROWS = 500
 FILLING_ROUNDS = 5
 
 
-def posterior(
+def posterior_mean(
     weights: dict[str, np.ndarray], n_steps: int | None, X: np.ndarray, had_missing: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's posterior mean and KL divergence per unit, both (n, K).
+) -> np.ndarray:
+    """(n, K) means of equation 2.
 
     Runs on the CPU in float64: in float32, the rounding of a matrix product depends visibly on
     how many rows it has.
@@ -26,7 +26,7 @@ def posterior(
     """
     n_latent = weights["latent.bias"].shape[-1] // 2
     if len(X) == 0:
-        return np.empty((0, n_latent)), np.empty((0, n_latent))
+        return np.empty((0, n_latent))
     n_inputs = weights["encoder.layers.0.weight"].shape[-2] * (n_steps or 1)
     masked = n_inputs > X.shape[1]
     network = build_network([0], X.shape[1], n_latent, masked, n_steps).double().eval()
@@ -34,15 +34,13 @@ def posterior(
     familiar = torch.tensor(had_missing)
 
     def embed(rows: np.ndarray) -> np.ndarray:
-        mean, log_variance = _encode(network, torch.tensor(rows)[None], familiar, masked)
-        return torch.cat([mean, kl_divergence(mean, log_variance)], dim=-1)[0].numpy()
+        return _encode(network, torch.tensor(rows)[None], familiar, masked)[0].numpy()
 
     with torch.no_grad():
-        both = in_chunks(embed, X, CHUNK_ROWS)
-    return both[:, :n_latent].copy(), both[:, n_latent:].copy()
+        return in_chunks(embed, X, CHUNK_ROWS)
 
 
-def _encode(network: Network, x: Tensor, familiar: Tensor, masked: bool) -> tuple[Tensor, Tensor]:
+def _encode(network: Network, x: Tensor, familiar: Tensor, masked: bool) -> Tensor:
     """Flag the missing cells that the encoder has learnt about, and fill in the others.
 
     In a column that was complete in training a flag would mean nothing to the encoder, and the
@@ -53,8 +51,8 @@ def _encode(network: Network, x: Tensor, familiar: Tensor, masked: bool) -> tupl
     flags = (missing & familiar).to(x.dtype) if masked else None
     to_fill = missing & ~familiar
     x = x.nan_to_num(0.0)
-    mean, log_variance = network.encode(x, flags)
+    mean = network.encode(x, flags)[0]
     for _ in range(FILLING_ROUNDS if to_fill.any() else 0):
         x = torch.where(to_fill, network.decode(mean)[0], x)
-        mean, log_variance = network.encode(x, flags)
-    return mean, log_variance
+        mean = network.encode(x, flags)[0]
+    return mean

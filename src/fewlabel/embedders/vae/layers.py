@@ -51,11 +51,16 @@ class Linear(nn.Module):
 
 
 class GaussianHead(nn.Module):
-    """Two affine maps, to a mean and a log-variance, in the type of the parameters."""
+    """Two affine maps, to a mean and a log-variance, in the type of the parameters.
 
-    def __init__(self, mean_weight: Tensor, log_variance_weight: Tensor) -> None:
+    The log-variance starts at zero. Section 3 does that in the encoder; in the decoder too, random
+    variances would take most of a short fit to unlearn.
+    """
+
+    def __init__(self, generators: Generators, n_inputs: int, n_outputs: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.cat([mean_weight, log_variance_weight], dim=-1))
+        mean_weight = he_normal(generators, n_inputs, n_outputs)
+        self.weight = nn.Parameter(torch.cat([mean_weight, torch.zeros_like(mean_weight)], dim=-1))
         self.bias = nn.Parameter(torch.zeros_like(self.weight[:, :1]))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:

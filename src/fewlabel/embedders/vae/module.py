@@ -11,6 +11,7 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
+from fewlabel import __version__
 from fewlabel.embedders.vae.checkpoint import Checkpoint
 from fewlabel.embedders.vae.networks import (
     NO_DROPOUT,
@@ -34,6 +35,7 @@ class Trained(NamedTuple):
 
     weights: dict[str, np.ndarray]
     history: dict[str, np.ndarray]
+    pool_embedding: np.ndarray
     seconds: float
 
 
@@ -88,8 +90,7 @@ class VAEModule(pl.LightningModule):
         """
         missing = x.isnan() if incomplete else None
         x = x if missing is None else x.masked_fill(missing, 0.0)
-        flags = missing.to(self.activation_type) if self.masked and missing is not None else None
-        mean, log_variance = self.network.encode(x.to(self.activation_type), flags, dropouts)
+        mean, log_variance = self._encode(x, missing, dropouts, self.activation_type)
         z = mean + (log_variance / 2).exp() * epsilon
         decoded = self.network.decode(z.to(self.activation_type), dropouts)
         cells = gaussian_loss(x, *decoded, self.settings.min_variance)
@@ -151,6 +152,21 @@ class VAEModule(pl.LightningModule):
             self.checkpoint.save(state | progress)
             self.last_saved = now
 
+    @torch.no_grad()
+    def on_train_end(self) -> None:
+        """Embed the pool while it is still on the device."""
+        self.network.eval()
+        means, divergence = [], self.pools.new_zeros(len(self.seeds), self.settings.n_latent)
+        for x in self.pools.split(self.settings.batch_size, dim=1):
+            mean, log_variance = self._encode(x.nan_to_num(0.0), x.isnan(), NO_DROPOUT, x.dtype)
+            means.append(mean)
+            divergence += kl_divergence(mean, log_variance).sum(dim=1)
+        self.pool_embedding = torch.cat(means, dim=1).cpu().double().numpy()
+        self.kl_per_unit = divergence.cpu().double().numpy() / self.pools.shape[1]
+        # No loss has been computed since the last update.
+        if not np.isfinite(self.kl_per_unit).all():
+            raise self.divergence_error(epoch=len(self.records))
+
     def divergence_error(self, epoch: int) -> FewlabelError:
         extremes = self.pools.nan_to_num(0.0).abs().amax(dim=(0, 1))
         remedies = [f"lower embedder.learning_rate (now {self.settings.learning_rate:g})"]
@@ -176,7 +192,15 @@ class VAEModule(pl.LightningModule):
         curves |= {"reconstruction": reconstruction, "kl": divergence}
         history = {name: curve.numpy().copy() for name, curve in curves.items()}
         history["kl_weight"] = np.array([self.settings.kl_weight(e) for e in range(len(held_out))])
-        return Trained(weights, history, self.seconds / len(self.seeds))
+        history["kl_per_unit"] = self.kl_per_unit[member].copy()
+        share = self.seconds / len(self.seeds)
+        return Trained(weights, history, self.pool_embedding[member], share)
+
+    def _encode(
+        self, x: Tensor, missing: Tensor | None, dropouts: Dropouts, dtype: torch.dtype
+    ) -> tuple[Tensor, Tensor]:
+        flags = missing.to(dtype) if self.masked and missing is not None else None
+        return self.network.encode(x.to(dtype), flags, dropouts)
 
     @torch.no_grad()
     def _held_out_loss(self) -> Tensor:
@@ -213,8 +237,6 @@ def train(
         pool_tensor, held_out_tensor = (torch.from_numpy(array) for array in data)
         module = VAEModule(settings, seeds, pool_tensor, held_out_tensor, checkpoint)
         fit_module(make_trainer(trainer, max_epochs=settings.epochs - len(module.records)), module)
-    if not all(tensor.isfinite().all() for tensor in module.network.state_dict().values()):
-        raise module.divergence_error(epoch=len(module.records))
     return [module.result(member) for member in range(len(seeds))]
 
 
@@ -222,7 +244,8 @@ def _fingerprint(
     settings: Settings, seeds: list[int], data: list[np.ndarray], trainer: dict[str, Any] | None
 ) -> str:
     """A hash of all that decides a fit's every bit."""
-    rounding = (resolve_accelerator(trainer), torch.get_num_threads(), str(torch.__version__))
+    versions = (__version__, str(torch.__version__))
+    rounding = (resolve_accelerator(trainer), torch.get_num_threads(), versions)
     shapes = [array.shape for array in data]
     digest = hashlib.sha256(repr((settings, seeds, rounding, shapes)).encode())
     for array in data:

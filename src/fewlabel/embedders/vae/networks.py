@@ -56,9 +56,9 @@ class DenseNetwork(nn.Module):
         super().__init__()
         self.dropout_widths = [DENSE_WIDTH] * 2 * DEPTH
         self.encoder = self._stack(generators, n_features, masked)
-        self.latent = _latent_head(generators, DENSE_WIDTH, n_latent)
+        self.latent = GaussianHead(generators, DENSE_WIDTH, n_latent)
         self.decoder = self._stack(generators, n_latent, masked=False)
-        self.output = _output_head(generators, DENSE_WIDTH, n_features)
+        self.output = GaussianHead(generators, DENSE_WIDTH, n_features)
 
     def encode(
         self, x: Tensor, missing: Tensor | None, dropouts: Dropouts = NO_DROPOUT
@@ -96,10 +96,10 @@ class ConvolutionalNetwork(nn.Module):
         weights += [he_normal(generators, 3, KERNELS, KERNELS) for _ in range(DEPTH - 1)]
         layers: list[nn.Module] = [Convolution(weight, n_steps) for weight in weights]
         self.encoder = Stack(layers, len(generators), KERNELS)
-        self.latent = _latent_head(generators, n_steps * KERNELS, n_latent)
+        self.latent = GaussianHead(generators, n_steps * KERNELS, n_latent)
         self.lstm = RepeatedInputLSTM(generators, n_latent, LSTM_WIDTH, n_steps)
         self.norm = NormDropout(len(generators), LSTM_WIDTH, relu=False)
-        self.output = _output_head(generators, LSTM_WIDTH, n_features // n_steps)
+        self.output = GaussianHead(generators, LSTM_WIDTH, n_features // n_steps)
 
     def encode(
         self, x: Tensor, missing: Tensor | None, dropouts: Dropouts = NO_DROPOUT
@@ -152,13 +152,3 @@ def gaussian_loss(x: Tensor, mean: Tensor, log_variance: Tensor, min_variance: f
     floor = math.log(min_variance)
     floored = functional.softplus(log_variance - floor) + floor
     return (math.log(2 * math.pi) + floored + (x - mean).square() * (-floored).exp()) / 2
-
-
-def _latent_head(generators: Generators, n_inputs: int, n_latent: int) -> GaussianHead:
-    # Section 3: the posterior's variance starts at 1.
-    mean_weight = he_normal(generators, n_inputs, n_latent)
-    return GaussianHead(mean_weight, torch.zeros_like(mean_weight))
-
-
-def _output_head(generators: Generators, n_inputs: int, n_outputs: int) -> GaussianHead:
-    return GaussianHead(*(he_normal(generators, n_inputs, n_outputs) for _ in range(2)))
