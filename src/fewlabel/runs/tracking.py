@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -17,6 +18,7 @@ import psutil
 
 from fewlabel.evaluation.results import FORMAT_VERSION, METHOD, Results
 from fewlabel.report import Report
+from fewlabel.report.palette import COLOURS
 from fewlabel.runs.cache import digest
 from fewlabel.runs.cells import Config, Sweep, flatten
 from fewlabel.runs.plan import Plan, PlannedCell
@@ -66,8 +68,9 @@ class Tracker:
             tags = {"fewlabel.sweep": sweep, "fewlabel.output": str(self.output)}
             about = {"command": self.sweep.command, "cells": len(self.plan.cells)}
             self._begin(PARENT, runs.get(PARENT), self.sweep.name, tags, about)
-            for cell in cells:
-                own = {**tags, "mlflow.parentRunId": self._open[PARENT]}
+            for cell, colour in zip(cells, cycle(COLOURS)):
+                # MLflow's own colours are random, and often the same for two curves of a chart.
+                own = {**tags, "mlflow.parentRunId": self._open[PARENT], "mlflow.runColor": colour}
                 self._begin(cell.key, runs.get(cell.key), self._name(cell), own, _parameters(cell))
 
     def finish(self, results: Results, report: Report) -> None:
