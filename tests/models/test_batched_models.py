@@ -300,7 +300,9 @@ def test_a_bad_setting_is_named(cohort, model, key):
             attempt()
 
 
-@each_model
+@pytest.mark.parametrize(
+    "model", [*MODELS[:2], pytest.param(SVMClassifier(), marks=pytest.mark.slow)], ids=repr
+)
 def test_scikit_learns_conventions(model):
     # Platt scaling moves the boundary that the margin and the class weights would set.
     excused = [

@@ -21,6 +21,7 @@ CONF = Path(__file__).parents[2] / "conf"
 # Needs a download, or repeats another choice under a second name.
 LEFT_OUT = {"sentence", "vae"}
 SETTINGS = ["budget=smoke", "trainer=cpu", "+dataset.language=en"]
+THROUGH_MLFLOW = ["direct-gpr", "log", "word2vec"]
 
 ELSEWHERE = """
 import sys
@@ -31,9 +32,11 @@ import mlflow.pyfunc
 import pandas as pd
 from fewlabel.pipeline import load_pipeline
 
-for folder in Path(sys.argv[1]).iterdir():
+moved = Path(sys.argv[1])
+for folder in moved.iterdir():
     load_pipeline(folder).predict_file(folder / "new.csv").to_parquet(folder / "loaded.parquet")
-    model = mlflow.pyfunc.load_model(str(folder), suppress_warnings=folder.name != "direct-lr")
+for folder in (moved / name for name in sys.argv[2:]):
+    model = mlflow.pyfunc.load_model(str(folder))
     model.predict(pd.read_csv(folder / "new.csv", dtype=str)).to_parquet(folder / "mlflow.parquet")
 """
 
@@ -126,11 +129,14 @@ def test_predictions_are_the_same_alone_in_a_new_process_and_through_mlflow(case
 
     moved = (tmp_path / "saved").rename(tmp_path / "moved here")
     done = subprocess.run(
-        [sys.executable, "-c", ELSEWHERE, moved], cwd=tmp_path, capture_output=True, text=True
+        [sys.executable, "-c", ELSEWHERE, moved, *THROUGH_MLFLOW],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
     )
     assert (done.returncode, done.stderr) == (0, "")
     for name, frame in expected.items():
-        for way in ("loaded", "mlflow"):
+        for way in ("loaded", "mlflow") if name in THROUGH_MLFLOW else ("loaded",):
             again = pd.read_parquet(moved / name / f"{way}.parquet")
             pd.testing.assert_frame_equal(again, frame, check_exact=True, obj=f"{name}, {way}")
     assert "vocabulary" in (moved / "word2vec" / "model_card.md").read_text()

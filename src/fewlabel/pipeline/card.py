@@ -7,7 +7,9 @@ from typing import Any
 from fewlabel.pipeline.core import BACKWARDS, STEPS, Pipeline
 from fewlabel.pipeline.decisions import adjust_to_prevalence
 
-METRIC_NAMES = {"auc": "AUC", "aupr": "AUPR", "rmse": "RMSE"}
+METRIC_NAMES = {"auc": "AUC", "aupr": "AUPR", "rmse": "RMSE"} | {
+    name: f"{name} at 0.5" for name in ("accuracy", "sensitivity", "specificity")
+}
 
 
 def model_card(pipeline: Pipeline, foreign_types: list[str]) -> str:
@@ -92,7 +94,7 @@ def _figures(pipeline: Pipeline) -> list[str]:
     return [
         "\n".join(rows),
         "They describe the method, refitted on splits of each cohort, at that cohort's share of "
-        "positives and a threshold of one half. **They are optimistic if the method was picked as "
+        "positives, with no adjustment. **They are optimistic if the method was picked as "
         "the best of a sweep** on the same rows, and the more so the more methods were tried.",
     ]
 

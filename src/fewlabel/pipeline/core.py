@@ -125,6 +125,7 @@ class Pipeline:
         _check_overrides(prevalence, threshold)
         if isinstance(rows, pd.DataFrame):
             rows = _read_frame(self.reader, rows)
+        inputs: Any
         if isinstance(rows, Dataset):
             inputs, ids, notes = rows.inputs, rows.ids, [*rows.notes, *rows.warnings]
         else:

@@ -11,6 +11,11 @@ from fewlabel import __version__
 FIGURE_COLUMNS = ["cohort", "metric", "mean", "low", "high"]
 
 
+def installed_versions() -> dict[str, str]:
+    """The releases that a saved pipeline depends on."""
+    return {"fewlabel": __version__} | {name: version(name) for name in ("scikit-learn", "skops")}
+
+
 @dataclass(frozen=True)
 class Facts:
     """What the model card says.
@@ -31,21 +36,16 @@ class Facts:
     figures: list[dict[str, Any]]
     budget: str | None
     command: str | None
-    versions: dict[str, str] = field(default_factory=lambda: installed_versions())
+    versions: dict[str, str] = field(default_factory=installed_versions)
 
     def __post_init__(self) -> None:
         if min(self.n_positive, self.n_negative) < 1:
             raise ValueError("a pipeline is trained on both classes")
 
 
-def installed_versions() -> dict[str, str]:
-    """The releases that a saved pipeline depends on."""
-    return {"fewlabel": __version__} | {name: version(name) for name in ("scikit-learn", "skops")}
-
-
 def figure_records(figures: pd.DataFrame | None) -> list[dict[str, Any]]:
-    """The rows of a table of figures as plain values, with None for NaN."""
+    """The figures of merit in a table as plain values, with None for NaN."""
     if figures is None:
         return []
-    known = figures[FIGURE_COLUMNS].dropna(subset="mean")
+    known = figures.loc[figures["metric"] != "fit_seconds", FIGURE_COLUMNS].dropna(subset="mean")
     return known.astype(object).where(known.notna(), None).to_dict("records")
