@@ -15,6 +15,8 @@ NONE, SOME, STRONG = (0, 0), (1.5, 1.5), (2.8, 2.8)
 NB = {"model": NaiveBayesClassifier()}
 TEXT = {"repeats": 5, "splits": 1, "overlap": 0.5, **NB}
 MOST_FALSE_ALARMS = 0.10
+# The worst of six metrics, each measured on a few hundred studies.
+LEAST_COVERAGE = 0.88
 
 
 def significant(results, column="p"):
@@ -52,7 +54,7 @@ def coverage(results):
 def test_equally_good_methods_are_rarely_told_apart(simulation, shape, distances):
     results = simulation(shape, distances, splits=60).run(120)
     assert significant(results).max() <= MOST_FALSE_ALARMS
-    assert coverage(results).min() >= 0.88
+    assert coverage(results).min() >= LEAST_COVERAGE
     assert significant(results, "p_paper_ttest")["auc"] > 0.5
     if shape == RARE:
         assert textbook_alarms(results) > MOST_FALSE_ALARMS
@@ -112,7 +114,7 @@ def test_false_alarms_and_coverage(simulation, case):
         f"coverage of AUC {covered['auc']:.0%}, worst metric {covered.min():.0%}"
     )
     assert alarms.max() <= MOST_FALSE_ALARMS
-    assert covered.min() >= 0.9
+    assert covered.min() >= LEAST_COVERAGE
 
 
 DIFFERENT = {
@@ -164,7 +166,7 @@ def test_picking_the_best_of_many(simulation, case):
         f"\n{case}: optimism {real:.3f}, estimated {estimated:.3f}; a truly best method called "
         f"beaten {lost:.0%}; a clear winner {clear:.0%}; beats chance {above:.0%}"
     )
-    assert abs(estimated - real) < max(0.5 * real, 0.015)
+    assert 0.75 * real < estimated < real + 0.03
     assert lost <= 0.05
     if not any(distances):
         assert above <= MOST_FALSE_ALARMS

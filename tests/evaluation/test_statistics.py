@@ -207,7 +207,7 @@ def test_eight_positives_are_too_few_to_tell_noisy_methods_apart(study):
     (finding,) = findings(made.results())
     assert finding.too_small and finding.detectable > 0.2 and len(finding.tied) == 5
     assert not finding.beats_chance
-    assert finding.corrected < finding.mean - 0.05
+    assert finding.corrected == pytest.approx(0.6, abs=0.015) and finding.optimism > 0.01
 
 
 def test_a_single_method_has_a_finding(study):
@@ -232,7 +232,9 @@ def test_texts_rank_by_accuracy_only_when_balanced(study):
 
 def test_optimism_among_equals_is_the_expected_maximum():
     # The largest of five standard normal draws is 1.163 on average.
-    assert selection_optimism(np.zeros(5), 2 * (1 - np.eye(5))) == pytest.approx(1.163, abs=0.04)
+    # Means that spread no more than their noise, here by a standard deviation of 1, are equals.
+    means = np.array([-1.0, -1, 0, 1, 1])
+    assert selection_optimism(means, 9 * (1 - np.eye(5))) == pytest.approx(1.163, abs=0.04)
 
 
 def test_precision_falls_at_the_populations_prevalence(study):

@@ -120,13 +120,12 @@ def read_design(about: dict[str, Any], cohort: str, train_fraction: float) -> De
     """The design of a cohort, from its dataset's entry in the manifest."""
     counts = about["cohorts"][cohort]
     source = (about["n_positive"], about["n_labelled"] - about["n_positive"])
-    return Design(
-        counts["n_positive"],
-        counts["n_negative"],
-        train_fraction,
-        source if counts["drawn"] else None,
-        about["n_groups"] if about["grouped"] else None,
-    )
+    shape = counts["n_positive"], counts["n_negative"]
+    n_groups = about["n_groups"] if about["grouped"] else None
+    if n_groups and not counts["drawn"]:
+        # The groups were counted over all cohorts, of which each has at least its share.
+        n_groups = max(2, round(n_groups * sum(shape) / sum(source)))
+    return Design(*shape, train_fraction, source if counts["drawn"] else None, n_groups)
 
 
 def rows_by_cell(table: pd.DataFrame) -> dict[tuple[Any, ...], np.ndarray]:
@@ -147,7 +146,11 @@ def rows_by_cell(table: pd.DataFrame) -> dict[tuple[Any, ...], np.ndarray]:
 
 
 def read_blocks(results: Results) -> list[Block]:
-    """Arrange the scores. A split that two protocols both ran counts once."""
+    """Arrange the scores. A split that two protocols both ran counts once.
+
+    This is most of the work on a large study. Every function that starts from `results` takes
+    the outcome as `blocks`, so that a caller of several can have it done once.
+    """
     scores = results.scores
     grouped: dict[tuple[str, str, int], dict[Method, np.ndarray]] = {}
     for (dataset, cohort, *method, size), rows in rows_by_cell(scores).items():

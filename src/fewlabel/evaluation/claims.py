@@ -38,11 +38,11 @@ class Verdict:
     caveats: tuple[str, ...]
 
 
-def judge_claims(results: Results) -> list[Verdict]:
+def judge_claims(results: Results, blocks: list[Block] | None = None) -> list[Verdict]:
     """A verdict for each claim on each dataset on which the claim's experiment ran."""
     manifest = results.manifest
     in_experiments = [cell for cell in manifest["cells"] if cell["experiments"]]
-    blocks = read_blocks(results) if in_experiments else []
+    blocks = (blocks or read_blocks(results)) if in_experiments else []
     verdicts = []
     for paper, claims in CLAIMS.items():
         for dataset in manifest["datasets"]:
@@ -121,8 +121,9 @@ def _caveats(claim: Claim, cells: Sequence[Cell], manifest: dict[str, Any]) -> t
     caveats = []
     if manifest["datasets"][cells[0]["dataset"]]["simulated"]:
         caveats.append("The data are simulated, and can neither confirm nor refute the paper.")
-    if manifest["budget"] != "paper":
-        caveats.append(f"The budget is {manifest['budget']}, which is less than the paper's.")
+    budgets = {cell["choices"].get("budget", manifest["budget"]) for cell in cells} - {"paper"}
+    if budgets:
+        caveats.append(f"It ran at a reduced budget ({', '.join(sorted(budgets))}).")
     if failed := sum(cell["status"] != "finished" for cell in cells):
         caveats.append(f"{failed} of its {len(cells)} cells failed and are left out.")
     kpca = [cell["config"]["embedder"] for cell in cells if cell["choices"]["embedder"] == "kpca"]

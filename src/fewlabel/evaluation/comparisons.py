@@ -18,7 +18,7 @@ COLUMNS = [
 ]
 
 
-def compare(results: Results) -> pd.DataFrame:
+def compare(results: Results, blocks: list[Block] | None = None) -> pd.DataFrame:
     """One row per dataset, cohort, training size, metric and pair of methods.
 
     Method a is the one that ranks better. `difference` is a minus b on the `n` splits that both
@@ -29,7 +29,7 @@ def compare(results: Results) -> pd.DataFrame:
     overlapping splits for independent samples: they are for reference, not for conclusions.
     """
     alpha = results.manifest["report"]["alpha"]
-    blocks = [block for block in read_blocks(results) if len(block.methods) > 1]
+    blocks = [block for block in blocks or read_blocks(results) if len(block.methods) > 1]
     return stack_columns([_columns(block, alpha) for block in blocks], COLUMNS)
 
 

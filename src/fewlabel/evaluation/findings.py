@@ -81,11 +81,11 @@ class Finding:
     operating: OperatingPoint
 
 
-def findings(results: Results) -> list[Finding]:
+def findings(results: Results, blocks: list[Block] | None = None) -> list[Finding]:
     """One finding per dataset and cohort."""
     at_target = sensitivities_at_target(results)
     found = []
-    for _, sizes in groupby(read_blocks(results), lambda block: (block.dataset, block.cohort)):
+    for _, sizes in groupby(blocks or read_blocks(results), lambda b: (b.dataset, b.cohort)):
         block = max(sizes, key=lambda b: (len(b.methods), b.values[0].size, b.train_size))
         found.append(_finding(block, results, at_target))
     return found
@@ -184,13 +184,16 @@ def selection_optimism(means: np.ndarray, pair_variance: np.ndarray) -> float:
     # Noise that all methods share picks no winner. The rest follows from the differences alone.
     centring = np.eye(count) - 1 / count
     variances, axes = np.linalg.eigh(-0.5 * centring @ pair_variance @ centring)
+    # The noise cannot be larger than the whole spread between the means.
+    deviations = means - means.mean()
+    spread = deviations @ deviations
     variances = np.maximum(variances, 0)
+    variances *= min(1, spread / max(variances.sum(), 1e-300))
     root = (axes * np.sqrt(variances)) @ axes.T
     noise = np.random.default_rng(0).standard_normal((BOOTSTRAP_DRAWS // 2, count)) @ root
     noise = np.concatenate([noise, -noise])
 
     # The observed means lie further apart than the true ones, by the noise.
-    deviations = means - means.mean()
-    real_share = 1 - variances.sum() / max(deviations @ deviations, 1e-300)
+    real_share = 1 - variances.sum() / max(spread, 1e-300)
     winners = (np.sqrt(max(real_share, 0)) * deviations + noise).argmax(1)
     return max(float(noise[np.arange(len(noise)), winners].mean()), 0.0)

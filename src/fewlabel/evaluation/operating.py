@@ -42,7 +42,7 @@ class OperatingPoint:
     flagged_at_target: float
 
 
-def operating_points(results: Results) -> pd.DataFrame:
+def operating_points(results: Results, blocks: list[Block] | None = None) -> pd.DataFrame:
     """One row per cell: its labels, then the fields of `OperatingPoint`."""
     at_target = sensitivities_at_target(results)
     rows = [
@@ -50,7 +50,7 @@ def operating_points(results: Results) -> pd.DataFrame:
             **dict(zip(CELL, cell_key(block, index), strict=True)),
             **asdict(operating_point(block, index, at_target, results.manifest)),
         }
-        for block in read_blocks(results)
+        for block in blocks or read_blocks(results)
         for index in range(len(block.methods))
     ]
     return pd.DataFrame(rows, columns=[*CELL, *(field.name for field in fields(OperatingPoint))])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewlabel.evaluation.blocks import Block
 from fewlabel.evaluation.contrasts import Cell
 from fewlabel.evaluation.results import CELL, METHOD, Results
 from fewlabel.evaluation.summary import summarize
@@ -20,7 +21,7 @@ COLUMNS = [
 SAME_FRACTION = 0.015
 
 
-def published_beside_measured(results: Results) -> pd.DataFrame:
+def published_beside_measured(results: Results, blocks: list[Block] | None = None) -> pd.DataFrame:
     """One row for each published value of each experiment that ran, on each of its datasets.
 
     `published_as` is the paper's name for the method, and `published_significant` its asterisk.
@@ -43,7 +44,7 @@ def published_beside_measured(results: Results) -> pd.DataFrame:
     if not rows:
         return pd.DataFrame(columns=COLUMNS)
 
-    summary = summarize(results)
+    summary = summarize(results, blocks)
     keys = zip(*(summary[name].tolist() for name in (*CELL, "metric")), strict=True)
     measured = dict(zip(keys, summary[["mean", "low", "high"]].to_numpy(float), strict=True))
     for row in rows:

@@ -13,7 +13,7 @@ from fewlabel.evaluation.uncertainty import critical_value
 COLUMNS = [*CELL, "train_fraction", "metric", "mean", "sd", "low", "high", "n", "repeats", "chance"]
 
 
-def summarize(results: Results) -> pd.DataFrame:
+def summarize(results: Results, blocks: list[Block] | None = None) -> pd.DataFrame:
     """One row per cell and metric.
 
     `sd` and `n` describe the single splits. `low` and `high` bound what the method scores on new
@@ -21,7 +21,8 @@ def summarize(results: Results) -> pd.DataFrame:
     of random scores and the accuracy of the majority class.
     """
     alpha = results.manifest["report"]["alpha"]
-    return stack_columns([_columns(block, alpha) for block in read_blocks(results)], COLUMNS)
+    parts = [_columns(block, alpha) for block in blocks or read_blocks(results)]
+    return stack_columns(parts, COLUMNS)
 
 
 def level_intervals(block: Block, alpha: float) -> tuple[np.ndarray, np.ndarray]:
