@@ -166,6 +166,8 @@ def test_a_study_in_which_everything_failed_still_has_a_page(invent, tmp_path):
         ({"embedders": ["pca"]}, "pca + lr reaches an AUC", "Picking the best"),
         ({"signal": {"direct": 0, "pca": 0}}, "Not shown to beat chance", "It beats chance"),
         ({"signal": {"direct": 2, "pca": 2}}, "No clear winner", "is more than noise"),
+        ({"fractions": [0.9]}, "optimistic with only 4 negatives", "Too few splits"),
+        ({"fractions": [0.5]}, "At 90% specificity it finds", "optimistic with only"),
         ({"repeats": 1, "splits": 1}, "Too few splits to judge", "could be noise"),
     ],
 )
@@ -208,7 +210,7 @@ def test_experiments_show_the_papers_figures_values_and_claims(invent, tmp_path,
     ]
     page = Page(tmp_path).text
     measured = sizes.scores.query("model == 'gpr' and train_size == 60")["accuracy"].mean()
-    row = next(line for line in page.splitlines() if line.startswith("edu_GPR"))
+    row = next(line for line in page.splitlines() if "(paper: edu_GPR)" in line)
     assert re.search(rf"0\.9375 ± 0\.0028–0\.9441 ± 0\.0034{measured:.3f} .*0\.9468", row)
     assert "own data are private" in page
     assert "The text paper, on school" in page

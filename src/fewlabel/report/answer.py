@@ -118,7 +118,7 @@ def _ties(finding: Finding) -> str:
     if len(names) == 1:
         tied = f"It cannot be told apart from {names[0]}."
     elif not finding.beaten:
-        tied = f"It cannot be told apart from any other method."
+        tied = "It cannot be told apart from any other method."
     else:
         more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
         tied = f"It cannot be told apart from {'; '.join(names[:MOST_NAMED])}{more}."
@@ -154,10 +154,15 @@ def _screening(finding: Finding) -> str:
     point = finding.operating
     if not math.isfinite(point.sensitivity_at_target):
         return ""
+    # A threshold above all of n negatives still flags 1 / (n + 1) of new ones.
+    negatives = round(finding.n_negative * (1 - finding.train_fraction))
+    too_few = (negatives + 1) * (1 - point.target_specificity) < 0.99
+    doubt = f", which is optimistic with only {count(negatives, 'negative')} in a test set"
     return (
         f"At {level(point.target_specificity)} specificity it finds "
-        f"{percent(point.sensitivity_at_target)} of the positives. At its own threshold it "
-        f"finds {percent(point.sensitivity)}, with {percent(point.specificity)} specificity."
+        f"{percent(point.sensitivity_at_target)} of the positives{doubt * too_few}. At its own "
+        f"threshold it finds {percent(point.sensitivity)}, with {percent(point.specificity)} "
+        "specificity."
     )
 
 

@@ -125,7 +125,8 @@ class Canvas:
         self.panel_width = (width - left - RIGHT - self.gap * (n_columns - 1)) / n_columns
         height = height or min(0.85 * self.panel_width, 2.6 if n_columns == 1 else 1.9)
         pitch = height + TITLE + (0.08 if shared else AXIS)
-        per_row = max(1, int(width / longest))
+        one_row = sum(text_width(name) * LETTER + 0.55 for name in names) <= width
+        per_row = max(1, len(names) if one_row else int(width / longest))
         legend_rows = math.ceil(len(names) / per_row)
         # The note is set smaller than `LETTER` assumes.
         note_lines = wrap(note, width * 1.3)

@@ -9,13 +9,11 @@ from matplotlib.ticker import FixedLocator
 
 from fewlabel.report.bands import Band, calibration_band, pr_band, roc_band
 from fewlabel.report.canvas import FAINT, Canvas, Drawing
-from fewlabel.report.panels import Panel, arrange
+from fewlabel.report.panels import MOST_BANDS, Panel, arrange
 from fewlabel.report.view import View
 from fewlabel.report.wording import level
 
 MOST_CURVES, MOST_PANELS = 5, 4
-# A cohort's bands are wide and alike, and more than two blur into one.
-MOST_BANDS = 2
 
 
 @dataclass(frozen=True)

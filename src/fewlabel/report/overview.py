@@ -28,8 +28,8 @@ def overview(views: list[View]) -> list[Table | Drawing | None]:
     rows = rows[rows["method"].isin(methods)]
     cut = f" {len(methods)} of {len(ranked)} methods are shown." * (len(methods) < len(ranked))
     caption = (
-        f"Means with {views[0].confidence} intervals. Data sets do not share their splits, so "
-        f"differences between them are not tested.{cut}"
+        f"Means with {views[0].confidence} intervals. Differences between data sets "
+        f"are not tested.{cut}"
     )
     note = _protocol(views, rows)
 

@@ -69,7 +69,9 @@ def write_report(results: Results, folder: str | Path) -> Report:
     with house_style(" ".join([*labels, *(finding.cohort for finding in found)])):
         for name, about in manifest["experiments"].items():
             parts = experiment_exhibits(list(views.values()), name, published, publisher)
-            experiments.append({"name": name, "title": about.get("title") or name, "parts": parts})
+            experiments.append(
+                {"name": name, "title": None, "paper": None, **about, "parts": parts}
+            )
         for label, view in views.items():
             own = [finding for finding in found if finding.dataset == label]
             datasets.append(
@@ -125,7 +127,7 @@ def _facts(manifest: dict[str, Any]) -> dict[str, Any]:
         if cell["status"] != "finished":
             name = f"{cell['dataset']}: {method_name(*(cell[group] for group in METHOD))}"
             failures.setdefault(cell["error"] or "No reason was recorded.", []).append(name)
-    names = list(datasets)
+    names = list(dict.fromkeys(info["name"] for info in datasets.values()))
     skipped = [f"{name}: {why}" for name, info in datasets.items() for why in info["skipped"]]
     return {
         "manifest": manifest,
@@ -138,6 +140,7 @@ def _facts(manifest: dict[str, Any]) -> dict[str, Any]:
         "n_failed": sum(map(len, failures.values())),
         "skipped": [*manifest.get("skipped", []), *skipped],
         "remarks": {label: data_remarks(info) for label, info in datasets.items()},
+        "embedders": {cell["choices"]["embedder"] for cell in cells},
         "reproduces": any(about.get("paper") for about in manifest["experiments"].values()),
     }
 

@@ -7,6 +7,9 @@ import pandas as pd
 from fewlabel.report.palette import Style
 from fewlabel.report.view import View
 
+# A cohort's bands are wide and alike, and more than two blur into one.
+MOST_BANDS = 2
+
 
 @dataclass(frozen=True)
 class Panel:

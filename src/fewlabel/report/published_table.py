@@ -11,8 +11,8 @@ from fewlabel.report.wording import METRIC_NAMES, MISSING, interval, method_name
 NOT_RUN = "not run"
 
 
-def published_table(view: View, published: dict[str, Any], rows: pd.DataFrame) -> Table | None:
-    """A table of a paper, with a column per metric, or per training size if it has those.
+def published_tables(view: View, published: dict[str, Any], rows: pd.DataFrame) -> list[Table]:
+    """A table of a paper for each cohort, with columns by metric or, if it has those, by size.
 
     Parameters
     ----------
@@ -20,42 +20,54 @@ def published_table(view: View, published: dict[str, Any], rows: pd.DataFrame) -
     rows : those of `published_beside_measured` for this experiment and data set
     """
     if rows.empty:
-        return None
+        return []
     fractions = sorted({f for line in published["values"] for f in line.get("train_fractions", ())})
-    several = rows["cohort"].nunique() > 1
-    lines: dict[tuple[str, str], dict[str, dict[str, list[Entry]]]] = {}
-    columns: dict[str, None] = {}
+    if fractions:
+        what = f"{METRIC_NAMES[rows['metric'].iloc[0]]} by training share"
+        nearest = (min(fractions, key=lambda f: abs(f - x)) for x in rows["train_fraction"])
+        rows = rows.assign(column=[f"{fraction:.0%}" for fraction in nearest])
+    else:
+        what, rows = "Scores", rows.assign(column=rows["metric"].map(METRIC_NAMES))
+    columns = list(rows["column"].unique())
+    header = ["Method", *(text for column in columns for text in (column, "Published"))]
+    tables = []
+    cohorts = list(rows["cohort"].dropna().unique())
+    for cohort in cohorts or [None]:
+        own = rows[rows["cohort"].isna() | (rows["cohort"] == cohort)]
+        named = f", {cohort}" if len(cohorts) > 1 else ""
+        title = f"{what}{named}, measured and as published ({published['source']})"
+        body = _body(own, columns)
+        tables.append(Table(f"published{named}", title, header, body, 1, _note(view, own)))
+    return tables
+
+
+def _body(rows: pd.DataFrame, columns: list[str]) -> list[list[Entry]]:
+    lines: dict[str, dict[str, dict[str, list[Entry]]]] = {}
     for row in rows.itertuples():
-        column = METRIC_NAMES[row.metric]
-        if fractions:
-            column = f"{min(fractions, key=lambda f: abs(f - row.train_fraction)):.0%}"
         ran = pd.notna(row.train_size)
         method = method_name(row.features, row.embedder, row.model) if ran else NOT_RUN
-        methods = lines.setdefault((row.cohort if several else "", row.published_as), {})
         # A published value keeps the digits it was printed with.
         spread = f"± {number(row.published_sd, 4)}" if pd.notna(row.published_sd) else ""
         value = number(row.published, 4 if spread else 2) + "*" * bool(row.published_significant)
-        columns[column] = None
-        measured = Entry(number(row.measured), interval(row.low, row.high))
-        methods.setdefault(method, {})[column] = [measured, Entry(value, spread, quoted=True)]
-
+        lines.setdefault(row.published_as, {}).setdefault(method, {})[row.column] = [
+            Entry(number(row.measured), interval(row.low, row.high)),
+            Entry(value, spread, quoted=True),
+        ]
     body = []
-    for (cohort, name), methods in lines.items():
+    for name, methods in lines.items():
         # A size that was not run still shows its published value, in the row of the others.
         unmeasured = methods.pop(NOT_RUN, {})
         for method, pairs in (methods or {NOT_RUN: {}}).items():
-            labels = [*[cohort] * several, name, method]
             filled = [(unmeasured | pairs).get(column, [Entry(MISSING)] * 2) for column in columns]
-            body.append([*map(Entry, labels), *(entry for pair in filled for entry in pair)])
-    labels = [*["Cohort"] * several, "In the paper", "Here"]
-    header = [*labels, *(text for column in columns for text in (column, "Published"))]
-    what = f"{METRIC_NAMES[rows['metric'].iloc[0]]} by training share" if fractions else "Scores"
-    title = f"{what}, measured and as published ({published['source']})"
-    return Table("published", title, header, body, len(labels), _note(view, rows))
+            body.append([Entry(method, f"(paper: {name})"), *(e for pair in filled for e in pair)])
+    return body
 
 
 def _note(view: View, rows: pd.DataFrame) -> str:
-    shown = view.summary[view.summary["train_size"].isin(rows["train_size"].dropna().tolist())]
+    places = set(zip(rows["cohort"].tolist(), rows["train_size"].fillna(0).tolist(), strict=True))
+    shown = view.summary[
+        pd.MultiIndex.from_frame(view.summary[["cohort", "train_size"]]).isin(places)
+    ]
     return (
         "Published values come from the paper's private data, and need not match."
         + " A star marks what the paper calls significant."

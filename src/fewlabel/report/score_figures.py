@@ -11,7 +11,7 @@ from fewlabel.evaluation.results import METHOD
 from fewlabel.report.canvas import Canvas, Drawing
 from fewlabel.report.forest import draw_forest
 from fewlabel.report.palette import Style
-from fewlabel.report.panels import arrange, columns_for
+from fewlabel.report.panels import MOST_BANDS, arrange, columns_for
 from fewlabel.report.settings import Sweep
 from fewlabel.report.view import View
 from fewlabel.report.wording import METRIC_NAMES, method_name
@@ -74,11 +74,8 @@ def draw_sizes(view: View, metrics: Sequence[str]) -> Drawing | None:
     for index, (axes, (panel, metric, logarithmic)) in enumerate(
         zip(canvas.axes, slots, strict=True)
     ):
-        for series, line in panel.rows[panel.rows["metric"] == metric].groupby(
-            "series", sort=False
-        ):
-            line = line.sort_values("train_size")
-            _plot_line(axes, line["train_size"].to_numpy(), line, layout.legend[series])
+        inside = panel.rows[panel.rows["metric"] == metric]
+        _plot_lines(axes, inside, "train_size", "series", layout.legend)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         peers = layout.rows[
             (layout.rows["cohort"] == panel.cohort) & (layout.rows["metric"] == metric)
@@ -86,7 +83,7 @@ def draw_sizes(view: View, metrics: Sequence[str]) -> Drawing | None:
         name = _scale_y(axes, metric, peers, logarithmic=logarithmic)
         letter = f"({chr(ord('a') + index)}) " if len(scales) > 1 else ""
         canvas.label(index, letter + panel.title, "Training size", name)
-    caption = f"Means with {view.confidence} intervals, each tested on the rest of its cohort."
+    caption = f"{_bands(view, layout.legend)} Each split is tested on the rest of its cohort."
     return Drawing("sizes", "Scores by training size", caption + layout.omitted, canvas)
 
 
@@ -118,8 +115,7 @@ def draw_sweep(view: View, sweep: Sweep, metrics: Sequence[str]) -> Drawing | No
         inside = rows[
             (rows["cohort"] == cohort) & (rows["train_size"] == size) & (rows["metric"] == metric)
         ]
-        for name, line in inside.groupby("line", sort=False):
-            _plot_line(axes, line["x"].to_numpy(), line, legend[name])
+        _plot_lines(axes, inside, "x", "line", legend)
         if values[0] > 0 and values[-1] >= 8 * values[0]:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
@@ -127,18 +123,30 @@ def draw_sweep(view: View, sweep: Sweep, metrics: Sequence[str]) -> Drawing | No
         axes.set_xticks(ticks, [f"{value:g}" for value in ticks])
         name = _scale_y(axes, metric, inside, logarithmic=False)
         canvas.label(index, f"{size:,} to train{view.in_cohort(cohort)}", setting, name)
-    caption = (
-        f"Means with {view.confidence} intervals. All other settings are the same along a line."
-    )
+    caption = f"{_bands(view, legend)} All other settings are the same along a line."
     if len(sweep.lines) > MOST_LINES:
         caption += f" The first {MOST_LINES} of {len(sweep.lines)} lines are drawn."
     return Drawing(sweep.key, f"Scores by {setting[0].lower()}{setting[1:]}", caption, canvas)
 
 
-def _plot_line(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Style) -> None:
-    mean, low, high = rows[["mean", "low", "high"]].to_numpy(float).T
-    axes.fill_between(x, low, high, color=style.colour, alpha=0.1, lw=0)
-    axes.plot(x, mean, color=style.colour, ls=style.dashes, marker=style.marker)
+def _plot_lines(axes: Axes, rows: pd.DataFrame, x: str, by: str, styles: dict[str, Style]) -> None:
+    """A line for each value of the column `by`, from worst to best. `rows` hold one metric."""
+    lines = [(name, line.sort_values(x)) for name, line in rows.groupby(by, sort=False)]
+    lines.sort(key=lambda item: item[1]["mean"].mean())
+    for name, line in lines:
+        style = styles[name]
+        at, mean, low, high = (
+            line[column].to_numpy(float) for column in (x, "mean", "low", "high")
+        )
+        timed = line["metric"].iloc[0] == "fit_seconds"
+        if not timed and (len(lines) <= MOST_BANDS or name == lines[-1][0]):
+            axes.fill_between(at, low, high, color=style.colour, alpha=0.12, lw=0)
+        axes.plot(at, mean, color=style.colour, ls=style.dashes, marker=style.marker)
+
+
+def _bands(view: View, legend: dict[str, Style]) -> str:
+    whose = ", drawn for the best line of each panel" * (len(legend) > MOST_BANDS)
+    return f"Means over splits. Bands are {view.confidence} intervals{whose}."
 
 
 def _scale_y(axes: Axes, metric: str, rows: pd.DataFrame, *, logarithmic: bool) -> str:
@@ -150,7 +158,7 @@ def _scale_y(axes: Axes, metric: str, rows: pd.DataFrame, *, logarithmic: bool) 
     if metric != "fit_seconds":
         # One very wide interval must not flatten every line, so the typical one sets the margin.
         typical = np.nan_to_num((rows["high"] - rows["low"]).fillna(0).median()) / 2
-        margin = max(1.15 * typical, 0.08 * (highest - lowest), 0.005)
+        margin = max(typical, 0.08 * (highest - lowest), 0.005)
         ceiling = 1.005 if metric in ("auc", "aupr", "accuracy") else np.inf
         axes.set_ylim(lowest - margin, min(highest + margin, ceiling))
     elif logarithmic and lowest > 0:

@@ -12,7 +12,7 @@ from fewlabel.report.canvas import Drawing
 from fewlabel.report.curve_figures import draw_curves
 from fewlabel.report.folder import ReportFolder
 from fewlabel.report.overview import overview
-from fewlabel.report.published_table import published_table
+from fewlabel.report.published_table import published_tables
 from fewlabel.report.score_figures import draw_ranking, draw_sizes, draw_sweep
 from fewlabel.report.settings import find_sweeps
 from fewlabel.report.table import Table, to_latex, to_markdown
@@ -141,17 +141,17 @@ def _experiment_items(view: View, name: str, published: pd.DataFrame) -> list[It
     """The kind of figure follows from what the experiment's cells vary."""
     about = view.results.manifest["experiments"][name]
     plotted = PLOTTED[about.get("paper") or view.info["study"]]
-    beside = published_table(view, about.get("published") or {}, published)
+    beside = published_tables(view, about.get("published") or {}, published)
     sweeps = _sweeps(view, plotted, fewest_values=2) if _is_sweep(view) else []
     if not any(sweeps):
         figure, *tables = _sizes(view, plotted)
         if figure:
-            return [figure, beside, *tables]
+            return [figure, *beside, *tables]
     several = view.main["series"].nunique() > 1
     figures = sweeps or [draw_curves(view, "roc") if several else draw_ranking(view, plotted[0])]
     # A paper's table of several metrics holds what a table of scores would.
     cohorts = [] if published["metric"].nunique() > 1 else view.cohorts
-    return [*figures, beside, *(result_tables.scores_table(view, cohort) for cohort in cohorts)]
+    return [*figures, *beside, *(result_tables.scores_table(view, cohort) for cohort in cohorts)]
 
 
 def _is_sweep(view: View) -> bool:

@@ -79,6 +79,6 @@ def leaders_table(views: dict[str, View], found: list[Finding], statuses: list[s
     header = ["Data", "First", "Verdict", "Metric", "Score", "Corrected", "Trained on", "Splits"]
     note = (
         f"Means over splits with {view.confidence} intervals. The corrected score allows for "
-        "picking the best of several methods. Rows do not share their splits and are not paired."
+        "picking the best of several methods. Differences between rows are not tested."
     )
     return Table("leaders", "The first method on each data set", header, body, 4, note)

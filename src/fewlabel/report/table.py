@@ -46,6 +46,11 @@ class Table:
     n_labels: int
     note: str
 
+    @property
+    def crowded(self) -> bool:
+        """Whether a page should set the small print under the values, to save width."""
+        return len(self.header) + max((len(row[0].text) for row in self.rows), default=0) / 20 > 8
+
 
 def to_markdown(table: Table) -> str:
     """The table in GitHub's Markdown, with its title above and its note below."""

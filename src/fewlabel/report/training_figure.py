@@ -36,9 +36,9 @@ def draw_training(view: View) -> Drawing | None:
     legend = {name: Style(INK, "", dashes) for name, dashes in LOSSES.values()}
     canvas = Canvas(2 * len(shown), 2, note, legend, shared=False, height=1.45)
     for row, (names, history) in enumerate(shown):
-        # With `_fs` and without, it is one network; the variant the paper uses gives the colour.
+        # With `_fs` and without, it is one network; the more used variant gives the colour.
         known = [name for name in names if view.palette.has(name)]
-        colour = view.palette[max(known, key=len)].colour if known else BLUE
+        colour = view.palette[min(known, key=view.palette.rank)].colour if known else BLUE
         _plot_losses(canvas.axes[2 * row], history, colour)
         _plot_kl(canvas.axes[2 * row + 1], history[history["series"] == "kl_per_unit"], colour)
         canvas.label(2 * row, ", ".join(names), "Epoch", "Loss")
