@@ -153,8 +153,8 @@ def read_blocks(results: Results) -> list[Block]:
     """
     scores = results.scores
     grouped: dict[tuple[str, str, int], dict[Method, np.ndarray]] = {}
-    for (dataset, cohort, *method, size), rows in rows_by_cell(scores).items():
-        grouped.setdefault((dataset, cohort, size), {})[Method(*method)] = rows
+    for (dataset, cohort, *labels, size), rows in rows_by_cell(scores).items():
+        grouped.setdefault((dataset, cohort, size), {})[Method(*labels)] = rows
     if not grouped:
         return []
     metrics = [name for name in scores.columns if name in RANGES]

@@ -56,11 +56,12 @@ def measure(contrast: Contrast, sizes: Sequence[Block]) -> Estimate | None:
             if np.isfinite(difference).any():
                 differences.append(np.where(np.isinf(difference), np.nan, difference))
                 row_variance = block.row_variance[metric]
-                row_variances.append(sum(_blended(block, row_variance, blend) for blend in pair))
+                row_variances.append([_blended(block, row_variance, blend) for blend in pair])
         if differences:
             moments = Moments.of(np.mean(differences, axis=0))
             if moments.count.any():
-                measured.append((moments, block.design, np.mean(row_variances)))
+                unpaired = np.asarray(np.mean(row_variances, axis=0).sum())
+                measured.append((moments, block.design, unpaired))
     return estimate_over_sizes(measured, timing) if measured else None
 
 

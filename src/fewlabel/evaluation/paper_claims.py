@@ -9,6 +9,8 @@ from itertools import product
 from fewlabel.evaluation.contrasts import HIGHER, LOWER, Blend, Cell, Contrast, method_of
 from fewlabel.evaluation.results import METHOD
 
+ContrastsOf = Callable[[Sequence[Cell]], list[Contrast]]
+
 # A claim that something makes no difference needs a size below which it does not count.
 LITTLE_AUC = 0.02
 SAME_ACCURACY = 0.01
@@ -37,7 +39,7 @@ class Claim:
     name: str
     text: str
     experiments: tuple[str, ...]
-    contrasts: Callable[[Sequence[Cell]], list[Contrast]]
+    contrasts: ContrastsOf
     settings: tuple[str, ...]
     rare_labels: bool = False
     small_sizes: bool = False
@@ -221,7 +223,7 @@ STUDENT_CLAIMS = [
     ),
 ]
 
-_OF_MODELS = {
+_OF_MODELS: dict[str, tuple[str, ContrastsOf]] = {
     "dgp_more_accurate_than_sgp": (
         "The deep GP is more accurate than the sparse GP.",
         partial(_dgp_beats, rivals=("sgp",), metric="accuracy"),
@@ -251,7 +253,7 @@ _OF_MODELS = {
     "depth_costs_linearly": ("Training time is linear in depth (to within 20%).", _linear_cost),
 }
 _more_inducing = partial(_most_against_fewest, what="inducing points")
-_OF_INDUCING_POINTS = {
+_OF_INDUCING_POINTS: dict[str, tuple[str, ContrastsOf]] = {
     "inducing_raises_likelihood": (
         "More inducing points raise the likelihood.",
         partial(_more_inducing, metric="log_likelihood"),

@@ -189,7 +189,7 @@ def _two_estimates(
             drawing = (prior * predicted + observed) / draws_df / repeats
             parts = [(share * measured, spread_df), (drawing, draws_df)]
         parts.append((share * known, np.asarray(design.max_df)))
-        variance = sum(part for part, _ in parts)
+        variance = np.asarray(sum(part for part, _ in parts))
         df = np.minimum(_satterthwaite(*parts), np.where(timing, n - 1, design.max_df))
     # Splits that were fitted together share one time, which is then a single measurement.
     measurable = (n > 1) & (variance[0] > 0)
