@@ -103,7 +103,8 @@ TEXTS = "headline,category\n" + "".join(
     f"A headline that is long enough to be prose no. {n},{'ab'[n % 3 > 0]}\n" for n in range(12)
 )
 LINES = "".join(
-    f"{'教育' if n % 3 else '体育'}\t这是一篇足够长的文章，它的编号是第{n}号\n" for n in range(12)
+    f"{'教育' if n % 3 else '体育'}\t这是一篇足够长的文章，它的编号是第{n}号{chr(9) * (n == 5)}。\n"
+    for n in range(12)
 )
 
 

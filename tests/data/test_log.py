@@ -69,8 +69,10 @@ def test_filters_come_before_the_numbering(read, where, expected):
     assert "left out" in data.notes[1]
 
 
-def test_a_filter_that_matches_nothing_is_pointed_out(read):
-    assert "spelled right" in read(where="result != STUDDY").warnings[0]
+def test_a_filter_that_matches_nothing_is_pointed_out_once(read, write):
+    study = read(where="result != STUDDY")
+    assert "spelled right" in study.warnings[0]
+    assert read_new(study.reader, write(LOG)).warnings == ()
 
 
 def test_each_student_has_a_cutoff_of_their_own(read, write):

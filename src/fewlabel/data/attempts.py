@@ -42,11 +42,6 @@ class LogLayout(CellRules):
             raise FewlabelError("dataset.tasks needs dataset.task, the column of tasks.")
         self.transforms_for(len(self.values))
 
-    @property
-    def used_columns(self) -> list[str | None]:
-        named = [self.student, self.task, self.order, self.attempt, self.item]
-        return [*named, *self.values, *(rule.column for rule in self.filters)]
-
 
 def make_snapshots(
     frame: pd.DataFrame,
@@ -99,9 +94,9 @@ def make_snapshots(
         codes, questions = categories(get_column(frame, layout.item, "dataset.item").iloc[rows])
         # Each column of values has its own statistics for a question, and so its own name for it.
         item_names = [f"{label_key(q)}: {value}" for q in questions for value in layout.values]
-        items = np.full(shape, -1, dtype=np.int32)
-        items[cells] = np.maximum(codes[:, None] * n_values + np.arange(n_values), -1)
-        items = items.reshape(n_students, -1)
+        asked = np.full(shape, -1, dtype=np.int32)
+        asked[cells] = np.maximum(codes[:, None] * n_values + np.arange(n_values), -1)
+        items = asked.reshape(n_students, -1)
     names = tuple(
         f"{prefix}{value}[{number}]"
         for number in range(1, layout.steps + 1)

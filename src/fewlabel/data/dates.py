@@ -124,7 +124,7 @@ def _parse_days(
 ) -> np.ndarray:
     """The days' ordinal numbers, under the one order of day and month that fits them all."""
 
-    def shown(code: int) -> str:
+    def shown(code: int | np.integer) -> str:
         at = (codes == code).argmax()
         return f"{locate(cells, at)}: '{cells.iloc[at]}'"
 

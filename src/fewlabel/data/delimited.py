@@ -48,8 +48,12 @@ def open_text(path: Path, encoding: str) -> TextIO:
 
 def _split(lines: TextIO, separator: str, quoted: bool, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
     csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict)
+    return csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=strict,
+    )
 
 
 def _try_separator(
@@ -159,7 +163,7 @@ def _pad_rows(path: Path, layout: Layout, ragged: dict[int, str]) -> pa.Table:
     """Rows that leave out empty cells at their end are whole. Rows with extra cells are not."""
     width, rows = len(layout.names), []
     for number, text in ragged.items():
-        cells = next(layout.split(io.StringIO(text, newline="")), [])
+        cells: list[str] = next(layout.split(io.StringIO(text, newline="")), [])
         if "".join(cells[width:]).strip():
             raise FewlabelError(
                 f"{path}, row {number} has {len(cells)} cells where the header has {width}. "

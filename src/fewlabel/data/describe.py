@@ -1,6 +1,7 @@
 """A first look at a file, before any settings are known."""
 
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from fewlabel.data.cells import categories, looks_numeric
 from fewlabel.data.corpus_files import TEXT as TEXT_COLUMN
 from fewlabel.data.corpus_files import read_texts_frame
 from fewlabel.data.dates import parse_order
-from fewlabel.data.files import TEXT, read_frame, undecodable
+from fewlabel.data.delimited import open_text
+from fewlabel.data.files import TEXT, codec_name, read_frame, undecodable
 from fewlabel.errors import FewlabelError
 
 ROWS_DESCRIBED = 100_000
@@ -82,15 +84,18 @@ def describe_file(path: str | Path, encoding: str = "utf-8") -> FileDescription:
 
 
 def _is_lines(path: Path, encoding: str) -> bool:
-    """Whether a file is label-tab-text: its first row is no header, as its label comes again."""
+    """Whether a file is label-tab-text: no header has a long name, or one that comes again."""
     if not {".txt", ".tsv"} & {suffix.lower() for suffix in path.suffixes[-2:]}:
         return False
-    head = read_frame(
-        path, encoding=encoding, header=False, separator="\t", quoted=False, n_rows=VALUES_JUDGED
-    )
-    first = head.iloc[0]
-    is_prose = _describe_column(head[head.columns[-1]]).kind == "prose"
-    return len(first) == 2 and is_prose and (head.iloc[:, 0] == first.iloc[0]).sum() > 1
+    try:
+        with open_text(path, codec_name(encoding)) as file:
+            lines = [line.split("\t") for line in islice(file, VALUES_JUDGED) if line.strip()]
+    except (OSError, UnicodeError):
+        return False  # `read_frame` says what is wrong.
+    if not lines or len(lines[0]) != 2:
+        return False
+    label, text = lines[0]
+    return len(text.encode()) >= PROSE_BYTES or any(line[0] == label for line in lines[1:])
 
 
 def _describe_column(cells: pd.Series) -> Column:

@@ -272,7 +272,7 @@ def _read_json_lines(path: Path, encoding: str, choose: Choose, n_rows: int | No
             )
         return record
 
-    tables = []
+    tables: list[pa.Table] = []
     with open_text(path, encoding) as file:
         lines = islice(enumerate(file, start=1), n_rows)
         while records := [parse(*line) for line in islice(lines, ROWS_PER_BATCH)]:

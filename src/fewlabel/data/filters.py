@@ -45,8 +45,13 @@ def apply_filters(
     decimal: str | None,
     dates: str | None,
     remarks: Remarks,
+    *,
+    is_study: bool,
 ) -> np.ndarray:
-    """Which rows meet every filter. The rows that each filter removes are counted."""
+    """Which rows meet every filter. The rows that each filter removes are counted.
+
+    Only in a study's own file is a value that never occurs taken for a typing slip.
+    """
     keep = np.ones(len(frame), dtype=bool)
     for rule in filters:
         cells = get_column(frame, rule.column, "dataset.where")
@@ -54,7 +59,7 @@ def apply_filters(
         if rule.operator in COMPARISONS:
             keep[keep] = compare(cells[keep], rule.operator, rule.value, decimal, dates)
         else:
-            equal = _equals(cells, rule, remarks)
+            equal = _equals(cells, rule, remarks if is_study else Remarks())
             keep &= ~equal if rule.operator == "!=" else equal
         if not keep.any():
             raise FewlabelError(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fewlabel.data.attempts import LogLayout, make_snapshots
 from fewlabel.data.cells import distinct
@@ -16,7 +17,7 @@ from fewlabel.data.headers import matching_names
 from fewlabel.data.labels import id_cells_of, read_labels
 from fewlabel.data.options import Names, as_list
 from fewlabel.data.remarks import Remarks, counted
-from fewlabel.data.students import Students, Study, assemble, student_rows
+from fewlabel.data.students import STUDY_FILE, Students, Study, assemble, student_rows
 from fewlabel.errors import FewlabelError
 
 NO_STUDENT = ("", "NA")
@@ -93,7 +94,7 @@ def read_log(
         raise FewlabelError(f"dataset.values lists the label, '{label}'. Take it out.")
     remarks = Remarks()
     extra = [label, cohort, group, cutoff, time]
-    frame, ids, owners, keep = _read_rows(path, layout, extra, remarks, "dataset.path")
+    frame, ids, owners, keep = _read_rows(path, layout, extra, remarks, STUDY_FILE)
     labelling = read_labels(
         ids,
         frame,
@@ -134,7 +135,8 @@ def _read_rows(
     path: str | Path, layout: LogLayout, extra: list[str | None], remarks: Remarks, key: str
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray]:
     """The rows, the students' ids, each row's student (or -1), and which rows pass the filters."""
-    expect = [*layout.used_columns, *extra]
+    later = [layout.task, layout.order, layout.attempt, layout.item, *layout.values, *extra]
+    expect = [layout.student, *(rule.column for rule in layout.filters), *later]
     frame = read_frame(path, encoding=layout.encoding, expect=expect, only_expected=True, key=key)
     frame = student_rows(frame, remarks)
     cells = get_column(frame, layout.student, "dataset.student")
@@ -144,12 +146,19 @@ def _read_rows(
     if not named.any():
         raise FewlabelError(f"Column '{cells.name}' of {path} is blank (dataset.student).")
     owners = np.where(named, named.cumsum() - 1, -1).astype(np.int32)[codes]
-    keep = apply_filters(frame, layout.filters, layout.decimal, layout.dates, remarks)
+    keep = apply_filters(
+        frame, layout.filters, layout.decimal, layout.dates, remarks, is_study=key == STUDY_FILE
+    )
     if (nameless := keep & (owners < 0)).any():
         remarks.warn(
             f"Left out {counted(nameless.sum(), 'row')} with no student "
             f"(the first: {locate(cells, nameless.argmax())})."
         )
+    # Long ids can be a third of a log's memory, and the numbers now stand for them.
+    del cells
+    for column in set(frame.columns) - {n for k in later if k for n in matching_names(k, frame)}:
+        del frame[column]
+    pa.default_memory_pool().release_unused()
     return frame, ids[named], owners, keep & ~nameless
 
 

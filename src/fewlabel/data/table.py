@@ -16,7 +16,7 @@ from fewlabel.data.labels import read_labels
 from fewlabel.data.limits import check_snapshot_size
 from fewlabel.data.options import Names, as_list, check_count
 from fewlabel.data.remarks import Remarks, examples
-from fewlabel.data.students import Students, Study, assemble, student_rows
+from fewlabel.data.students import STUDY_FILE, Students, Study, assemble, student_rows
 from fewlabel.data.values import CellRules, read_values
 from fewlabel.errors import FewlabelError, suggest
 
@@ -85,7 +85,7 @@ def read_table(
     )
     roles = [role for role in (id, label, cohort, group) if role is not None]
     remarks = Remarks()
-    frame = _read_rows(path, layout, roles, remarks, "dataset.path")
+    frame = _read_rows(path, layout, roles, remarks, STUDY_FILE)
     layout = replace(layout, columns=_choose_columns(frame, columns, roles, layout, remarks))
     if steps is not None and len(layout.columns) % steps:
         raise FewlabelError(
@@ -133,7 +133,9 @@ def _read_rows(
     expect = [layout.id, *layout.columns, *roles, *(rule.column for rule in layout.filters)]
     frame = read_frame(path, encoding=layout.encoding, expect=expect, key=key)
     frame = student_rows(frame, remarks)
-    keep = apply_filters(frame, layout.filters, layout.decimal, layout.dates, remarks)
+    keep = apply_filters(
+        frame, layout.filters, layout.decimal, layout.dates, remarks, is_study=key == STUDY_FILE
+    )
     return frame if keep.all() else frame[keep]
 
 
