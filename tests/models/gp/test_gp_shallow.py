@@ -1,5 +1,7 @@
 """The exact GP and FITC against scikit-learn, GPyTorch, dense formulas and published values."""
 
+from functools import partial
+
 import gpytorch
 import numpy as np
 import pytest
@@ -42,7 +44,9 @@ def gpytorch_objective(problem, sparse):
     return len(problem.y) * objective(model(problem.inputs), problem.targets).item()
 
 
-def test_exact_value_and_gradient_equal_scikit_learns_and_gpytorchs(problem):
+@pytest.mark.parametrize("is_cpu", [True, False], ids=["scipy", "torch, as on a GPU"])
+def test_exact_value_and_gradient_equal_scikit_learns_and_gpytorchs(problem, is_cpu, monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "is_cpu", is_cpu)
     likelihood = exact.MarginalLikelihood(problem.inputs, problem.targets)
     peer = scikit_learn_gp(
         problem.X, problem.y, problem.lengthscales, problem.signal, problem.noise
@@ -111,9 +115,8 @@ def test_the_variational_bound_is_gpytorchs_sgpr_and_fitc_is_not(problem):
 
 @pytest.mark.parametrize("variational", [False, True])
 def test_the_sparse_gradient_equals_finite_differences(problem, variational):
-    posterior = lambda: fitc.Posterior(  # noqa: E731
-        problem.parameters, problem.inputs, problem.targets, variational=variational
-    )
+    data = problem.inputs, problem.targets
+    posterior = partial(fitc.Posterior, problem.parameters, *data, variational=variational)
     for name, gradient in posterior().gradient().items():
         for entry, slope in zip(problem.parameters[name].view(-1), gradient.ravel(), strict=True):
             values = []

@@ -22,9 +22,10 @@ from fewlabel.models.gp.tensors import (
 RELATIVE_JITTERS = (0.0, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2)
 # The search ends when this many iterations together have gained less than this per row.
 PATIENCE, LEAST_GAIN = 5, 1e-4
-# The objective is far more curved in these two than in any one lengthscale. Searching them in
-# smaller units evens that out, and saves a third of the iterations.
-UNITS = {"log_signal": 0.5, "log_noise": 0.1}
+# The objective's curvature in the noise grows with the rows, far faster than in a lengthscale, so
+# beyond this many the noise is searched in smaller units. Units that are too small let the
+# lengthscales shrink to explain what the lagging noise cannot, and end in a poor optimum.
+PLAIN_SEARCH_ROWS = 200
 
 
 class MarginalLikelihood:
@@ -106,7 +107,7 @@ def fit(
         parts = {name: np.full_like(start[name], named.get(name, default)) for name in start}
         return layout.join(as_tensors(parts)).numpy()
 
-    units = vector(1, **UNITS)
+    units = vector(1, log_noise=min(1, (PLAIN_SEARCH_ROWS / len(inputs)) ** 0.5))
     lower = vector(LOG_BOUNDS[0], log_noise=least_noise)
     point = layout.join(as_tensors(start)).numpy() / units
     losses: list[float] = []
