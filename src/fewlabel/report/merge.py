@@ -35,9 +35,12 @@ def merge_results(studies: Sequence[Results]) -> Results:
     method_labels = {group: _relabel_methods(manifests, group) for group in METHOD}
     parts = []
     for index, study in enumerate(studies):
-        labels = {group: by_study[index] for group, by_study in method_labels.items()}
+        methods = {group: by_study[index] for group, by_study in method_labels.items()}
         parts.append(
-            {name: _renamed(getattr(study, name), dataset_labels[index], labels) for name in TABLES}
+            {
+                name: _renamed(getattr(study, name), dataset_labels[index], methods)
+                for name in TABLES
+            }
         )
     manifest = {
         **manifests[0],

@@ -89,7 +89,8 @@ def draw_sizes(view: View, metrics: Sequence[str]) -> Drawing | None:
 
 def draw_sweep(view: View, sweep: Sweep, metrics: Sequence[str]) -> Drawing | None:
     """Scores against a numeric setting: a row of panels per cohort and training size."""
-    members, legend = [], {}
+    members = []
+    legend: dict[str, Style] = {}
     for name, line in list(sweep.lines.items())[:MOST_LINES]:
         series = [view.palette.split(*(cell[g] for g in METHOD))[0] for cell in line.values()]
         legend[name] = view.palette.distinct(min(series, key=view.palette.rank), legend.values())

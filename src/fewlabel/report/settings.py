@@ -63,7 +63,7 @@ def _line_names(lines: list[dict[float, dict[str, Any]]], key: str) -> list[str]
     """The swept group's label without the swept setting, beside the other groups that vary."""
     swept, _, setting = key.partition(".")
     cells = [next(iter(line.values())) for line in lines]
-    own = {}
+    own: dict[int, str] = {}
     for choice in {cell["choices"][swept] for cell in cells}:
         family = [i for i, cell in enumerate(cells) if cell["choices"][swept] == choice]
         settings = [{**flatten(cells[i]["config"][swept]), setting: None} for i in family]
