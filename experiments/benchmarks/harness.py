@@ -182,7 +182,8 @@ def run_case(case: Case) -> list[Row]:
         target = _verdict(f"{least:.3g}x", ratio >= least) if least else ""
         times = _duration(ours.seconds), _duration(seconds)
         memory = f"{_megabytes(ours)} / {_megabytes(peer)}"
-        rows.append(Row(work, name, *times, f"{ratio:.3g}x", target, memory, same))
+        shown = f"{ratio:.3g}x" if ratio < 100 else f"{ratio:,.0f}x"
+        rows.append(Row(work, name, *times, shown, target, memory, same))
     return rows
 
 
