@@ -1,8 +1,7 @@
 """Two-class scikit-learn estimators, and fitting one on many splits at once."""
 
-from fewlabel.models.gp import (
-    DeepGPClassifier,
-    DeepGPRegressor,
+from fewlabel.models.gp.deep_estimators import DeepGPClassifier, DeepGPRegressor
+from fewlabel.models.gp.shallow_estimators import (
     ExactGPClassifier,
     ExactGPRegressor,
     SparseGPClassifier,

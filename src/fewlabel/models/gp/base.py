@@ -76,7 +76,8 @@ class GaussianProcess(BaseEstimator, ABC):
 
     def _prepare(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         # A refit that fails must not leave the old processes behind the new scaling.
-        vars(self).pop("fits_", None)
+        if hasattr(self, "fits_"):
+            del self.fits_
         rows, y = validate_data(self, X, y, dtype=np.float64, order="C")
         self.check(*rows.shape)
         self.input_mean_, spread = rows.mean(axis=0), _spread(rows)
