@@ -23,6 +23,12 @@ COMPARED = ("auc", "aupr", "rmse", "accuracy")
 # Ours, the peer, and how to get the peer's decision score.
 MODELS: dict[str, tuple[Any, Callable[[], Any], Callable[[Any, np.ndarray], np.ndarray]]] = {
     "LR": (LogisticClassifier(), LogisticRegression, LogisticRegression.decision_function),
+    # With many columns and few positives, the default tolerance moves the mean AUPR by 0.002.
+    "LR to tol=1e-6": (
+        LogisticClassifier(),
+        partial(LogisticRegression, tol=1e-6, max_iter=1000),
+        LogisticRegression.decision_function,
+    ),
     "NB": (
         NaiveBayesClassifier(),
         GaussianNB,
@@ -87,12 +93,18 @@ CASES = [
     Case(
         f"{model}, {SPLITS} splits of {positives} + {negatives} rows, {n_features} features",
         partial(prepare, model, positives, negatives, n_features),
-        targets={PEER: target} if n_features == 8 else {},
+        targets={PEER: target} if target else {},
         agree=same_scores,
-        rounds=2,
+        rounds=2 if target else 1,
         warm_up=False,
     )
-    for model, target in (("LR", 50), ("NB", 50), ("SVM", 6))
-    for n_features in (8, 96)
+    for model, n_features, target in (
+        ("LR", 8, 50),
+        ("NB", 8, 50),
+        ("SVM", 8, 6),
+        ("LR to tol=1e-6", 96, None),
+        ("NB", 96, None),
+        ("SVM", 96, None),
+    )
     for positives, negatives in ((47, 36), (8, 147))
 ]
