@@ -75,7 +75,7 @@ def make_trainer(trainer: dict[str, Any] | None, **overrides: Any) -> "pl.Traine
         import pytorch_lightning as pl
         from pytorch_lightning.plugins.environments import LightningEnvironment
 
-        defaults = {
+        defaults: dict[str, Any] = {
             "logger": False,
             "enable_checkpointing": False,
             "enable_progress_bar": False,
@@ -84,7 +84,7 @@ def make_trainer(trainer: dict[str, Any] | None, **overrides: Any) -> "pl.Traine
             # Inside a Slurm job, Lightning would take a worker for one rank of a distributed fit.
             "plugins": [LightningEnvironment()],
         }
-        placement = {
+        placement: dict[str, Any] = {
             "accelerator": accelerator,
             "devices": [_device_index(trainer)] if accelerator == "gpu" else 1,
         }

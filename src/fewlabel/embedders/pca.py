@@ -47,7 +47,8 @@ class PCAEmbedder(Embedder):
         require_variation("PCA", X)
         self.mean_ = column_means(X)
         n_components = min(self.n_components, len(X) - 1, X.shape[1])
-        pca = PCA(n_components, svd_solver=_exact_solver(*X.shape, n_components), random_state=0)
+        solver = _exact_solver(len(X), X.shape[1], n_components)
+        pca = PCA(n_components, svd_solver=solver, random_state=0)
         # Centred here, since the covariance solver loses digits on columns far from zero.
         pca.fit(fill_missing(X, self.mean_) - self.mean_)
         self.components_ = pca.components_

@@ -251,7 +251,7 @@ class VAEEmbedder(Embedder):
 
     def _learn_scale(self, X: Any) -> np.ndarray:
         # If this fit is stopped, an earlier network must not be used with the new scale.
-        vars(self).pop("weights_", None)
+        self.__dict__.pop("weights_", None)
         X = self._read_pool(X)
         require_variation("A VAE", X)
         self.mean_ = column_means(X)

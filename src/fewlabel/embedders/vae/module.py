@@ -249,5 +249,5 @@ def _fingerprint(
     shapes = [array.shape for array in data]
     digest = hashlib.sha256(repr((settings, seeds, rounding, shapes)).encode())
     for array in data:
-        digest.update(array.ravel())
+        digest.update(array.ravel().data)
     return digest.hexdigest()

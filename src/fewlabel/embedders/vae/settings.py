@@ -55,6 +55,6 @@ def fastest_precision(trainer: dict[str, Any] | None) -> str:
     if resolve_accelerator(trainer) == "gpu":
         return "float32"
     # Older versions of torch have no public way to ask.
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()
     native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
     return "bfloat16" if native else "float32"
