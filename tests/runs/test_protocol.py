@@ -36,7 +36,8 @@ def plain_scores(model, Z, y, test):
         fitted = GaussianNB().fit(Z[~test], y[~test])
         score = np.diff(fitted.predict_joint_log_proba(Z[test]))[:, 0]
     else:
-        fitted = LogisticRegression().fit(Z[~test], y[~test])
+        # At its default tolerance scikit-learn stops early enough to swap two near-equal scores.
+        fitted = LogisticRegression(tol=1e-9, max_iter=1000).fit(Z[~test], y[~test])
         score = fitted.decision_function(Z[test])
     probability = fitted.predict_proba(Z[test])[:, 1]
     return [

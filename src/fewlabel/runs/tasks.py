@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from fewlabel.data.dataset import Snapshots
-from fewlabel.errors import FewlabelError
 from fewlabel.evaluation.scoring import score_predictions
 from fewlabel.evaluation.splits import make_splits
 from fewlabel.models import predict_fitted, predict_splits
 from fewlabel.models.predictions import SplitPredictions
+from fewlabel.models.splits import seeded_for_split
 from fewlabel.pipeline import dump_estimator, load_estimator
 from fewlabel.runs.cache import Arrays, Cache, make_key
 from fewlabel.runs.components import Component
@@ -176,9 +176,8 @@ class ScoreTask:
         )
 
     def run(self, cache: Cache) -> None:
-        model = self.component.build(derive_seed(self.seed, "model", self.repeat))
-        train = self.splits()
-        self._keep(predict_splits(model, self._embedding(cache), self.y, train), train, cache)
+        X, train = self._embedding(cache), self.splits()
+        self._keep(predict_splits(self._model(), X, self.y, train), train, cache)
 
     def stack_key(self) -> tuple[Any, ...]:
         return self.component.fingerprint, self.train_size
@@ -197,8 +196,7 @@ class ScoreTask:
         for _, same_shape in groupby(sorted(members, key=shape), shape):
             stack = list(same_shape)
             for task, split in stack:
-                seed = derive_seed(task.seed, "model", task.repeat, split)
-                models[task, split] = task.component.build(seed)
+                models[task, split] = seeded_for_split(task._model(), splits[task][split])
             first = models[stack[0]]
             if hasattr(first, "preload"):
                 first.preload()
@@ -218,15 +216,13 @@ class ScoreTask:
             )
             task._keep(predictions, splits[task], cache)
 
+    def _model(self) -> Any:
+        return self.component.build(derive_seed(self.seed, "model", self.repeat))
+
     def _embedding(self, cache: Cache) -> Any:
         return _unpack(cache.require(self.parent))[self.positions]
 
     def _keep(self, predictions: SplitPredictions, train: np.ndarray, cache: Cache) -> None:
-        if np.isnan(predictions.score[~train]).any():
-            raise FewlabelError(
-                f"The model gave NaN scores on cohort '{self.cohort}' in repeat {self.repeat}. "
-                "Check its settings, and the data with `fewlabel inspect`."
-            )
         cache.write(self.key, asdict(score_predictions(predictions, self.y, train)))
 
 
