@@ -22,6 +22,7 @@ inducing_points: 50
 inducing_grid: [10, 25, 50, 100]
 inducing_sizes: [0.45]
 search_candidates: 10
+search_splits: 30
 fit_repeats: 2
 fit_splits: 25
 demo_repeats: 2

@@ -22,6 +22,7 @@ inducing_points: 20
 inducing_grid: [10, 20]
 inducing_sizes: [0.15]
 search_candidates: 2
+search_splits: 5
 fit_repeats: 1
 fit_splits: 10
 demo_repeats: 1

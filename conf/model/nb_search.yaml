@@ -6,4 +6,4 @@ estimator: # The first candidate.
 ranges: # Draws are log-uniform.
   var_smoothing: [1.0e-4, 10.0]
 n_candidates: ${budget.search_candidates}
-max_splits: ${budget.students.splits_per_size} # A search is many fits, like a training-size curve.
+max_splits: ${budget.search_splits}

@@ -10,4 +10,4 @@ ranges: # Draws are log-uniform.
   C: [1.0e-2, 1.0e+2]
   gamma_factor: [1.0e-2, 10.0]
 n_candidates: ${budget.search_candidates}
-max_splits: ${budget.students.splits_per_size} # A search is many fits, like a training-size curve.
+max_splits: ${budget.search_splits}

@@ -17,9 +17,11 @@ PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 def commands(page):
     for block in re.findall(r"```bash\n(.*?)```", page.read_text(), re.DOTALL):
-        for line in block.replace("\\\n", " ").splitlines():
-            if words := shlex.split(line.replace("$FEWLABEL_REPO", str(REPOSITORY)), comments=True):
-                yield words
+        script = block.replace("\\\n", " ").replace("$FEWLABEL_REPO", str(REPOSITORY))
+        for command in re.findall(r"[^\n]*<<'END'\n.*?\nEND|[^\n]+", script, re.DOTALL):
+            yield (
+                ["bash", "-c", command] if "\n" in command else shlex.split(command, comments=True)
+            )
 
 
 @pytest.mark.parametrize("name", ["tutorial-log.md", "tutorial-texts.md"])

@@ -59,6 +59,8 @@ def test_an_output_is_extended_but_never_replaced_unasked(table, capsys, monkeyp
     command = ["run", *table, "output=out", "mlflow.enabled=false"]
     assert main(command) == 0
     before = contents("out")
+    assert main(command) == 0
+    assert contents("out") == before
     for change in ("model=nb", "protocol.repeats=1", "seed=1", "dataset.positive=No"):
         assert main([*command, change]) == 2
         assert "overwrite=true" in capsys.readouterr().err
@@ -76,6 +78,17 @@ def test_an_output_is_extended_but_never_replaced_unasked(table, capsys, monkeyp
     assert "3/4" in capsys.readouterr().out
     assert main([*command, "model=nb", "overwrite=true"]) == 0
     assert set(pd.read_parquet("out/scores.parquet")["model"]) == {"nb"}
+
+
+def test_a_kill_while_files_move_in_or_a_lost_file_is_mended(table):
+    command = ["run", *table, "output=out", "mlflow.enabled=false"]
+    assert main(command) == 0
+    Path("out/.partial").mkdir()
+    for name in ("manifest.json", "report.html"):
+        Path("out", name).rename(f"out/.partial/{name}")
+    assert main(command) == 0
+    assert Path("out/report.html").exists()
+    assert not Path("out/.partial").exists()
 
 
 def test_a_users_own_files_are_not_overwritten(table, capsys):

@@ -16,7 +16,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from fewlabel.cli.choices import GROUPS, HOME
 from fewlabel.errors import FewlabelError
-from fewlabel.runs.cells import Config, flatten
+from fewlabel.runs.cells import Config
+from fewlabel.variants import flatten
 
 ABSENT = object()
 

@@ -19,7 +19,7 @@ class _TextLoader(yaml.SafeLoader):
 
 
 for _kind in ("bool", "int", "float", "timestamp"):
-    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", yaml.SafeLoader.construct_yaml_str)
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _TextLoader.construct_scalar)
 
 
 def is_dataset_file(choice: str) -> bool:

@@ -45,16 +45,19 @@ def show_summary(summary: pd.DataFrame, results: Results) -> None:
     for (dataset, cohort), rows in summary.groupby(["dataset", "cohort"], sort=False):
         size = max(Counter(rows["train_size"]).items(), key=lambda pair: pair[::-1])[0]
         rows = rows[rows["train_size"] == size]
-        means = rows.pivot_table("mean", METHOD, "metric").sort_values("auc", ascending=False)
-        intervals = rows[rows["metric"] == "auc"].set_index(METHOD)
+        # The report's answer goes by each paper's own main metric.
+        main = "accuracy" if manifest["datasets"][dataset]["study"] == "text" else "auc"
+        others = [metric for metric in HEADINGS if metric != main]
+        means = rows.pivot_table("mean", METHOD, "metric").sort_values(main, ascending=False)
+        intervals = rows[rows["metric"] == main].set_index(METHOD)
         names = METHOD if rows["features"].nunique() > 1 else METHOD[1:]
         confidence = f"{1 - manifest['report']['alpha']:.0%} interval"
-        table = _table(*names, "AUC", confidence, *list(HEADINGS.values())[1:])
+        table = _table(*names, HEADINGS[main], confidence, *(HEADINGS[metric] for metric in others))
         for method, row in means.head(MOST_ROWS).iterrows():
             low, high = intervals.loc[method, ["low", "high"]]
-            auc, *others = (f"{row[metric]:.3f}" for metric in HEADINGS)
+            first, *rest = (f"{row[metric]:.3f}" for metric in (main, *others))
             interval = "" if pd.isna(low) else f"{low:.2f} to {high:.2f}"
-            table.add_row(*method[-len(names) :], auc, interval, *others)
+            table.add_row(*method[-len(names) :], first, interval, *rest)
         simulated = " (simulated)" if manifest["datasets"][dataset]["simulated"] else ""
         more = f"; best {MOST_ROWS} of {len(means)}" if len(means) > MOST_ROWS else ""
         console.print(

@@ -14,8 +14,9 @@ from fewlabel.cli.configs import ABSENT, assign, compose_config, look_up, read_y
 from fewlabel.cli.dataset_file import apply_dataset_file, is_dataset_file, read_dataset_file
 from fewlabel.cli.overrides import Override, parse_override, read_values
 from fewlabel.errors import FewlabelError, suggest
-from fewlabel.runs.cells import Cell, Config, Sweep, flatten
+from fewlabel.runs.cells import Cell, Config, Sweep
 from fewlabel.runs.checks import check_values
+from fewlabel.variants import flatten
 
 CELL_KEYS = ("dataset", "features", "embedder", "model", "protocol", "cohorts", "seed", "threads")
 SWEEP_KEYS = (
@@ -131,7 +132,9 @@ def expand(request: Request) -> Sweep:
     asked = overrides.pop("experiments", None)
     names = expansion.options(asked) if asked else []
     experiments = {name: read_experiment(expansion.choices["experiments"][name]) for name in names}
-    grids = [((name,), grid) for name in names for grid in experiments[name]["grids"]]
+    grids: list[tuple[tuple[str, ...], list[str]]] = [
+        ((name,), grid) for name in names for grid in experiments[name]["grids"]
+    ]
 
     cells, settings = [], []
     for origin, grid in grids or [((), [])]:
@@ -213,6 +216,8 @@ def _name(cells: Sequence[Cell], experiments: dict[str, Config]) -> str:
         for cell in cells
     }
     what = f"{chosen('embedder')} x {chosen('model')}"
+    if chosen("protocol") == "sizes":
+        what += " by size"
     if len(experiments) == 1:
         what = next(iter(experiments))
     elif experiments:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fewlabel.data.attempts import LogLayout
+from fewlabel.data.corpus import read_corpus
 from fewlabel.data.dataset import Dataset
 from fewlabel.data.files import file_stem
 from fewlabel.data.log import log_students
@@ -18,6 +19,7 @@ FILE_SETTINGS = (
     *("id", "student", "task", "order", "attempt", "item"),
     *("where", "outcomes", "decimal", "dates", "encoding", "missing"),
 )
+CORPUS_SETTINGS = ("text", "id", "format", "encoding", "decode_errors")
 KEY = "the file to predict"
 
 
@@ -33,17 +35,15 @@ def read_new(reader: dict[str, Any], path: str | Path, **overrides: Any) -> Data
     """
     settings = {**reader, **overrides}
     kind = settings.pop("kind", None)
-    if kind == "corpus":
-        from fewlabel.data.corpus import read_corpus
-
-        return read_corpus(str(path), **settings)
-    if kind not in ("table", "log"):
+    if kind not in ("table", "log", "corpus"):
         raise FewlabelError(f"There are no settings for reading {path}: unknown reader {kind!r}.")
-    valid = [key for key in FILE_SETTINGS if key in reader]
+    valid = CORPUS_SETTINGS if kind == "corpus" else [k for k in FILE_SETTINGS if k in reader]
     if unknown := [key for key in overrides if key not in valid]:
         raise FewlabelError(
             f"dataset.{unknown[0]} cannot be changed for a new file. {suggest(unknown[0], valid)}"
         )
+    if kind == "corpus":
+        return read_corpus(str(path), **settings)
     settings |= {key: as_list(settings[key]) for key in ("where", "outcomes")}
     if kind == "table":
         students = table_students(path, _layout(TableLayout, settings), KEY)

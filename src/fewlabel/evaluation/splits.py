@@ -58,7 +58,7 @@ def make_splits(
 
 
 def _both_classes_on_both_sides(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    return ((counts > 0) & (counts < totals)).all(axis=-1)
+    return np.asarray(((counts > 0) & (counts < totals)).all(axis=-1))
 
 
 def _split_rows(

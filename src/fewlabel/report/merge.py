@@ -10,7 +10,7 @@ import pandas as pd
 
 from fewlabel.errors import FewlabelError
 from fewlabel.evaluation.results import CELL, METHOD, TABLES, Results
-from fewlabel.report.settings import flatten, variant_names
+from fewlabel.variants import flatten, variant_names
 
 Cell = dict[str, Any]
 

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from fewlabel.evaluation.blocks import read_blocks
 from fewlabel.evaluation.claims import judge_claims
 from fewlabel.evaluation.comparisons import compare
 from fewlabel.evaluation.findings import Finding, findings
@@ -55,14 +56,17 @@ def write_report(results: Results, folder: str | Path) -> Report:
     from fewlabel.report.sections import Publisher, dataset_exhibits, experiment_exhibits
 
     manifest, output = results.manifest, ReportFolder(Path(folder))
-    summary, comparisons, found = summarize(results), compare(results), findings(results)
+    blocks = read_blocks(results)
+    summary, comparisons = summarize(results, blocks), compare(results, blocks)
+    found = findings(results, blocks)
     for name, frame in (("summary", summary), ("comparisons", comparisons), ("rows", results.rows)):
         write_csv(frame, output.root / f"{name}.csv")
 
     views = _dataset_views(results, summary, found)
     found = [finding for finding in found if finding.dataset in views]
     answers = [answer(views[finding.dataset], finding) for finding in found]
-    points, published = operating_points(results), published_beside_measured(results)
+    points = operating_points(results, blocks)
+    published = published_beside_measured(results, blocks)
     publisher = Publisher(output)
     experiments, datasets = [], []
     labels = [cell[key] for cell in manifest["cells"] for key in ("dataset", *METHOD)]
@@ -94,7 +98,7 @@ def write_report(results: Results, folder: str | Path) -> Report:
         leaders=leaders,
         across=across,
         data=publisher.table(data_table(manifest)),
-        verdicts=judge_claims(results),
+        verdicts=judge_claims(results, blocks),
         experiments=experiments,
         datasets=datasets,
     )

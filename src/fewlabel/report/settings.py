@@ -1,33 +1,11 @@
-"""What tells variants of a method apart, read from their resolved configs."""
+"""The numeric settings that a study sweeps, read from its resolved configs."""
 
 import json
 from dataclasses import dataclass
 from typing import Any
 
 from fewlabel.evaluation.results import METHOD
-
-
-def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested settings under dotted keys."""
-    flat: dict[str, Any] = {}
-    for key, value in config.items():
-        if isinstance(value, dict):
-            flat |= flatten(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat
-
-
-def variant_names(name: str, variants: list[dict[str, Any]]) -> list[str]:
-    """The name of each variant, followed by the settings in which the variants differ."""
-
-    def shown(value: Any) -> str:
-        return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-
-    keys = dict.fromkeys(key for variant in variants for key in variant)
-    differing = [key for key in keys if len({shown(v.get(key)) for v in variants}) > 1]
-    listed = [", ".join(f"{key}={shown(v.get(key))}" for key in differing) for v in variants]
-    return [f"{name}({settings})" if settings else name for settings in listed]
+from fewlabel.variants import flatten, variant_names
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from fewlabel.errors import FewlabelError
-from fewlabel.runs.cells import Config, flatten
+from fewlabel.runs.cells import Config
+from fewlabel.variants import flatten
 
 Rule = tuple[Callable[[Any], bool], str]
 

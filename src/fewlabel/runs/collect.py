@@ -32,7 +32,7 @@ def collect_results(
 ) -> Results:
     """The finished cells' tables, and `manifest` completed with the data sets and the cells."""
     finished = [cell for cell in plan.cells if not cell_error(cell, errors)]
-    datasets = {cell.labels["dataset"]: cell.sample.describe() for cell in plan.cells}
+    datasets = {label: sample.describe() for label, sample in plan.samples.items()}
     parts: dict[str, list[pd.DataFrame]] = {name: [] for name in COLUMNS}
     for cell, tasks in _series(finished):
         for name, table in _series_tables(cell, tasks, cache).items():

@@ -119,8 +119,8 @@ def make_component(stage: str, config: Config, threads: int, **known: Any) -> Co
         seeded,
         threads,
         [_file_digest(path) for path in _files_named(config)],
-        [_code_digest(folder, "*.py") for folder in _source_folders(stage, config)],
-        [_code_digest(PACKAGE, pattern) for pattern in STAGE_CODE[stage]],
+        [code_digest(folder, "*.py") for folder in _source_folders(stage, config)],
+        [code_digest(PACKAGE, pattern) for pattern in STAGE_CODE[stage]],
         [_version(library) for library in STAGE_LIBRARIES[stage]],
     )
     return Component(config, seeded, fingerprint, readout)
@@ -179,7 +179,7 @@ def _read_digest(path: Path, size: int, modified: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _code_digest(folder: Path, pattern: str) -> str:
+def code_digest(folder: Path, pattern: str) -> str:
     return digest([_file_digest(path) for path in sorted(folder.glob(pattern))])
 
 

@@ -4,7 +4,7 @@ import json
 import platform
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,13 +20,14 @@ from fewlabel.report import Report
 from fewlabel.runs.cache import Cache, digest
 from fewlabel.runs.cells import Config, Sweep
 from fewlabel.runs.collect import collect_results, describe_cell, split_table
-from fewlabel.runs.components import locate
+from fewlabel.runs.components import PACKAGE, code_digest, locate
 from fewlabel.runs.executors import Executor
-from fewlabel.runs.output import hold, publish, refuse_to_lose_results
+from fewlabel.runs.output import hold, publish, published, refuse_to_lose_results
 from fewlabel.runs.plan import Plan, make_plan
 from fewlabel.runs.progress import say
 from fewlabel.runs.samples import load_dataset
 from fewlabel.runs.store import shown
+from fewlabel.runs.tasks import Task
 from fewlabel.runs.tracking import Tracker
 from fewlabel.runs.work import missing_tasks, run_tasks
 from fewlabel.training import resolve_accelerator
@@ -35,6 +36,7 @@ PACKAGES = (
     "fewlabel", "numpy", "scipy", "pandas", "scikit-learn", "torch", "pytorch-lightning",
     "gensim", "hydra-core", "mlflow",
 )  # fmt: skip
+REPORTING_CODE = ("report/*.*", "evaluation/*.py", "runs/collect.py", "spreadsheet.py")
 OVERWRITE_ADVICE = "Choose another output=, or add overwrite=true to replace them."
 
 
@@ -58,12 +60,20 @@ class Study:
         name = "-".join(re.findall(r"\w+", self.sweep.name))[:50].rstrip("-")
         return Path("outputs", f"{name}-{digest(cells)[:6]}").resolve()
 
-    def compute(self) -> Results:
-        """Do whatever the cache lacks, and gather the results."""
+    @property
+    def signature(self) -> str:
+        """A hash of all that the output folder's files are made from."""
+        cells = [describe_cell(cell, None) for cell in self.plan.cells]
+        datasets = [sample.describe() for sample in self.plan.samples.values()]
+        code = [code_digest(PACKAGE, pattern) for pattern in REPORTING_CODE]
+        experiments = str(self.sweep.experiments)
+        return digest(cells, datasets, experiments, self.sweep.settings["report"], code)
+
+    def compute(self, tasks: Sequence[Task] | None = None) -> Results:
+        """Do the tasks, by default all that the cache lacks, and gather the results."""
         started = time.monotonic()
-        tasks = missing_tasks(self.plan, self.cache)
-        if not tasks:
-            say("Everything is cached.")
+        if tasks is None:
+            tasks = missing_tasks(self.plan, self.cache)
         threads = self.sweep.settings["threads"]
         outcome = run_tasks(tasks, self.cache, self.executor, threads)
         for warning in sorted(outcome.warnings)[:10]:
@@ -78,7 +88,7 @@ class Study:
         cells = self.plan.cells
         manifest = manifest or {
             "cells": [describe_cell(cell, None) for cell in cells],
-            "datasets": {cell.labels["dataset"]: cell.sample.describe() for cell in cells},
+            "datasets": {label: sample.describe() for label, sample in self.plan.samples.items()},
         }
         refuse_to_lose_results(self.output, manifest, OVERWRITE_ADVICE)
 
@@ -118,12 +128,7 @@ def run_sweep(sweep: Sweep) -> FinishedSweep:
         tracker = Tracker(sweep, study.plan, study.output)
         try:
             tracker.start()
-            results = study.compute()
-            try:
-                study.check_output(results.manifest)
-            finally:
-                _say_what_failed(results)
-            report = publish(results, study.output, split_table(study.plan))
+            results, report = _fill_output(study)
             tracker.finish(results, report)
         except (KeyboardInterrupt, SystemExit):
             tracker.stop("KILLED")
@@ -134,8 +139,26 @@ def run_sweep(sweep: Sweep) -> FinishedSweep:
     return FinishedSweep(results, report, study.output, store)
 
 
+def _fill_output(study: Study) -> tuple[Results, Report]:
+    signature, tasks = study.signature, missing_tasks(study.plan, study.cache)
+    if not tasks:
+        say("Everything is cached.")
+        if earlier := published(study.output, signature):
+            return earlier
+    results = study.compute(tasks)
+    failed = [cell for cell in results.manifest["cells"] if cell["error"]]
+    for cell in failed:
+        say(f"Failed: {cell['dataset']} / {cell['embedder']} + {cell['model']}: {cell['error']}")
+    # A cell that fails now may have finished before.
+    study.check_output(results.manifest)
+    say("Writing the report.")
+    return results, publish(
+        results, study.output, split_table(study.plan), "" if failed else signature
+    )
+
+
 def _say_what_was_read(plan: Plan) -> None:
-    for label, sample in {cell.labels["dataset"]: cell.sample for cell in plan.cells}.items():
+    for label, sample in plan.samples.items():
         facts = sample.describe()
         pool = (
             "apart from the cohorts" if facts["pool"] == "separate" else "every row, labels hidden"
@@ -148,14 +171,6 @@ def _say_what_was_read(plan: Plan) -> None:
             say(f"  {note}")
     for reason in plan.skipped:
         say(reason)
-
-
-def _say_what_failed(results: Results) -> None:
-    for cell in results.manifest["cells"]:
-        if cell["error"]:
-            say(
-                f"Failed: {cell['dataset']} / {cell['embedder']} + {cell['model']}: {cell['error']}"
-            )
 
 
 def _manifest(sweep: Sweep, seconds: float) -> Config:

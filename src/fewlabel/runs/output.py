@@ -1,16 +1,24 @@
 """The output folder: one writer at a time, whole results only, and no other results lost."""
 
+import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
 from fewlabel.errors import FewlabelError
-from fewlabel.evaluation.results import METHOD, TABLES, Results, read_manifest, write_results
+from fewlabel.evaluation.results import (
+    METHOD,
+    TABLES,
+    Results,
+    read_manifest,
+    read_results,
+    write_results,
+)
+from fewlabel.evaluation.summary import summarize
 from fewlabel.report import Report, write_report
 from fewlabel.report.folder import ReportFolder
 from fewlabel.runs.cache import digest
@@ -19,6 +27,7 @@ from fewlabel.runs.progress import say
 
 STAGING = ".partial"
 MANIFEST = "manifest.json"
+RECEIPT = ".receipt.json"
 OWN_FILES = [
     *(f"{table}.parquet" for table in (*TABLES, "splits")),
     *("summary.csv", "comparisons.csv", "rows.csv", "report.html", MANIFEST),
@@ -47,9 +56,7 @@ def refuse_to_lose_results(folder: Path, manifest: Config, advice: str) -> None:
     if not found:
         return
     try:
-        # The manifest moves in last, so after a kill it may still be among the staged files.
-        staged = MANIFEST not in found and (folder / STAGING / MANIFEST).exists()
-        earlier = read_manifest(folder / STAGING if staged else folder)
+        earlier = read_manifest(folder / STAGING if _is_half_moved(folder) else folder)
     except FewlabelError:
         raise FewlabelError(
             f"{folder} holds a {found[0]} that is not part of results that this release can "
@@ -65,36 +72,72 @@ def refuse_to_lose_results(folder: Path, manifest: Config, advice: str) -> None:
             )
 
 
-def publish(results: Results, folder: Path, splits: pd.DataFrame | None = None) -> Report:
-    """Write everything aside, then move it in, so that a full disk leaves the folder as it was."""
+def publish(
+    results: Results, folder: Path, splits: pd.DataFrame | None = None, signature: str = ""
+) -> Report:
+    """Write everything aside, then move it in, so that a full disk leaves the folder as it was.
+
+    `signature` stands for all that the files were made from, and lets `published` find them again.
+    """
     staging = folder / STAGING
+    if _is_half_moved(folder):
+        (staging / MANIFEST).replace(folder / MANIFEST)
     shutil.rmtree(staging, ignore_errors=True)
+
+    def names(paths: Iterable[Path]) -> list[str]:
+        return [path.relative_to(staging).as_posix() for path in paths]
+
     try:
         write_results(results, staging)
         if splits is not None:
             splits.to_parquet(staging / "splits.parquet", index=False)
         report = write_report(results, staging)
+        files = names(path for path in staging.rglob("*") if path.is_file())
+        receipt = {
+            "signature": signature,
+            "sizes": {name: (staging / name).stat().st_size for name in files},
+            "headlines": report.headlines,
+            "figures": names(report.figures),
+            "by_dataset": {key: names(paths) for key, paths in report.figures_by_dataset.items()},
+        }
+        (staging / RECEIPT).write_text(json.dumps(receipt))
     except BaseException:
         shutil.rmtree(staging, ignore_errors=True)
         raise
-
-    def final(path: Path) -> Path:
-        return folder / path.relative_to(staging)
-
+    (folder / RECEIPT).unlink(missing_ok=True)
     ReportFolder(folder).remove_stale()
-    files = [path for path in staging.rglob("*") if path.is_file()]
-    for path in sorted(files, key=lambda path: path.name == MANIFEST):
-        final(path).parent.mkdir(exist_ok=True)
-        path.replace(final(path))
+    for name in [*sorted(files, key=MANIFEST.__eq__), RECEIPT]:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (staging / name).replace(folder / name)
     shutil.rmtree(staging)
-    return replace(
-        report,
-        figures=[final(path) for path in report.figures],
-        figures_by_dataset={
-            dataset: [final(path) for path in paths]
-            for dataset, paths in report.figures_by_dataset.items()
-        },
-    )
+    return _report(folder, receipt, report.summary)
+
+
+def published(folder: Path, signature: str) -> tuple[Results, Report] | None:
+    """What `publish` left under this signature, if it is all still there."""
+    try:
+        receipt = json.loads((folder / RECEIPT).read_text())
+        sizes = {name: (folder / name).stat().st_size for name in receipt["sizes"]}
+        if (receipt["signature"], receipt["sizes"]) != (signature, sizes):
+            return None
+        results = read_results(folder)
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    return results, _report(folder, receipt, summarize(results))
+
+
+def _is_half_moved(folder: Path) -> bool:
+    """The manifest moves in last, so after a kill it may still be among the staged files."""
+    staged = (folder / STAGING / MANIFEST).exists() and not (folder / MANIFEST).exists()
+    return staged and any((folder / name).exists() for name in OWN_FILES)
+
+
+def _report(folder: Path, receipt: Config, summary: pd.DataFrame) -> Report:
+    def paths(names: list[str]) -> list[Path]:
+        return [folder / "figures" / Path(name).name for name in names]
+
+    by_dataset = {key: paths(names) for key, names in receipt["by_dataset"].items()}
+    return Report(summary, receipt["headlines"], paths(receipt["figures"]), by_dataset)
 
 
 def _finished_cells(manifest: Config) -> Iterator[tuple[str, Config]]:

@@ -10,11 +10,12 @@ from fewlabel.errors import FewlabelError
 from fewlabel.evaluation.cohorts import split_pool
 from fewlabel.evaluation.results import METHOD
 from fewlabel.runs.cache import digest, make_key
-from fewlabel.runs.cells import Cell, Config, label_variants
+from fewlabel.runs.cells import Cell, Config
 from fewlabel.runs.methods import DeviceResolver, Method, check_method, make_method
 from fewlabel.runs.samples import Sample, cohort_shapes, load_dataset, make_sample
 from fewlabel.runs.tasks import EmbedderTask, EmbeddingTask, FeaturesTask, ScoreTask, Task
 from fewlabel.seeds import derive_seed
+from fewlabel.variants import label_variants
 
 
 @dataclass(eq=False)
@@ -56,6 +57,10 @@ class Plan:
     cells: list[PlannedCell]
     tasks: dict[str, Task]
     skipped: list[str]
+
+    @property
+    def samples(self) -> dict[str, Sample]:
+        return {cell.labels["dataset"]: cell.sample for cell in self.cells}
 
 
 def make_plan(
@@ -152,7 +157,8 @@ def _make_tasks(item: PlannedCell) -> Iterator[Task]:
     """Each key covers its parent's key and all else that the task reads."""
     sample, method, protocol = item.sample, item.method, item.cell.config["protocol"]
     dataset, seed = sample.dataset, sample.seed
-    n_splits = min(protocol["splits"], item.cell.config["model"].get("max_splits") or np.inf)
+    most_splits = item.cell.config["model"].get("max_splits") or protocol["splits"]
+    n_splits: int = min(protocol["splits"], most_splits)
     for repeat in range(protocol["repeats"]):
         draw = sample.draw(repeat)
         features_seed = derive_seed(seed, "features")

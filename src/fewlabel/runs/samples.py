@@ -74,11 +74,8 @@ class Sample:
                 else:
                     sizes.setdefault(cohort.name, []).append(count)
         if not sizes:
-            advice = "Label more rows, or change protocol.sizes or protocol.test_size."
-            reasons = reasons or ["It has no labelled rows: set dataset.label."]
-            raise FewlabelError(
-                "\n".join([f"Nothing in {self.dataset.name} can be split.", *reasons, advice])
-            )
+            heading = f"Too few labels in {self.dataset.name} for any split."
+            raise FewlabelError("\n".join([heading, *reasons]))
         self.skipped += [reason for reason in reasons if reason not in self.skipped]
         return sizes
 
@@ -137,7 +134,10 @@ class Sample:
                 )
                 reason = ""
             except FewlabelError as error:
-                reason = f"Size {count} of cohort '{cohort.name}' is skipped: {error}."
+                reason = (
+                    f"Size {count} of cohort '{cohort.name}' is skipped: {error}. "
+                    "Label more rows, or change protocol.sizes or protocol.test_size."
+                )
             self._unsplittable[cohort.name, count] = reason
         return self._unsplittable[cohort.name, count]
 
@@ -161,6 +161,11 @@ def cohort_shapes(cohorts: Config) -> dict[str, tuple[int, int]]:
 
 
 def make_sample(dataset: Dataset, config: Config) -> Sample:
+    if (dataset.labels == UNLABELED).all():
+        raise FewlabelError(
+            f"{dataset.name} has no labelled rows. Set dataset.label and dataset.positive, and "
+            "dataset.labels if the labels are in another file."
+        )
     shapes = cohort_shapes(config["cohorts"])
     if shapes:
         return Sample(dataset, config["seed"], *drawn_cohorts(dataset, shapes))

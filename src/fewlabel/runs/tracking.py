@@ -20,11 +20,12 @@ from fewlabel.evaluation.results import FORMAT_VERSION, METHOD, Results
 from fewlabel.report import Report
 from fewlabel.report.palette import COLOURS
 from fewlabel.runs.cache import digest
-from fewlabel.runs.cells import Config, Sweep, flatten
+from fewlabel.runs.cells import Config, Sweep
 from fewlabel.runs.plan import Plan, PlannedCell
 from fewlabel.runs.progress import say
 from fewlabel.runs.store import open_experiment, shown, tracking_uri
 from fewlabel.spreadsheet import write_csv
+from fewlabel.variants import flatten
 
 PARENT = "parent"
 # rows.csv stays out: it names children, and a tracking server is often shared.
