@@ -12,6 +12,7 @@ from rich.text import Text
 from fewlabel.data import Dataset, describe_file, inspect_dataset, starter_config
 from fewlabel.data.files import file_stem
 from fewlabel.data.inspection import STEP_SUFFIX
+from fewlabel.data.remarks import counted
 from fewlabel.errors import FewlabelError
 
 MOST_LINES = 60
@@ -44,8 +45,10 @@ def show_file(path: Path, output: Path | None, encoding: str = "utf-8") -> None:
     if output is not None and output.exists():
         raise FewlabelError(f"{output} exists and is left as it is. Name a new file with --output.")
     file, console = describe_file(path, encoding), _console()
-    extent = f"{len(file.frame):,} rows" if file.is_whole else f"first {len(file.frame):,} rows"
-    console.print(_plain(f"{path}: {extent}, {len(file.columns):,} columns"), style="bold")
+    extent = ("" if file.is_whole else "first ") + counted(len(file.frame), "row")
+    source = f"{path}, sheet '{sheet}'" if (sheet := file.frame.attrs.get("sheet")) else path
+    heading = f"{source}: {extent}, {counted(len(file.columns), 'column')}"
+    console.print(_plain(heading), style="bold")
     rows = [
         [
             column.name,

@@ -57,12 +57,13 @@ def read_frame(
     -------
     Text cells without surrounding spaces, "" where empty. The index is the row's number in the
     file, from 1. Rows with nothing in the columns read are left out. `attrs` holds `path`,
-    `separator`, `names` (of all columns, read or not) and `n_empty` (the rows left out).
+    `separator`, `sheet` (the one read, if there are several), `names` (of all columns, read or
+    not) and `n_empty` (the rows left out).
     """
     path = existing_file(path, key)
     expected = [name for name in expect if name is not None]
     encoding = codec_name(encoding)
-    attrs: dict[str, Any] = {"path": str(path), "separator": None, "names": []}
+    attrs: dict[str, Any] = {"path": str(path), "separator": None, "sheet": None, "names": []}
 
     def choose(names: list[str]) -> list[str]:
         attrs["names"] = list(dict.fromkeys(attrs["names"] + names))
@@ -78,7 +79,7 @@ def read_frame(
         raise FewlabelError(f"{path}: {suffix} files cannot be read. Save it as .csv or .xlsx.")
     try:
         if suffix in (".xlsx", ".xlsm"):
-            table, numbers = _read_workbook(path, expected, header, choose, n_rows)
+            table, numbers = _read_workbook(path, expected, header, choose, n_rows, attrs)
         elif suffix in (".parquet", ".pq"):
             table, numbers = _read_parquet(path, choose, n_rows)
         elif suffix in JSON_SUFFIXES:
@@ -122,6 +123,12 @@ def codec_name(encoding: str) -> str:
 
 def undecodable(path: Path, encoding: str) -> FewlabelError:
     """The error for a file in another encoding."""
+    if codec_name(encoding) != "utf-8":
+        # Saving it as UTF-8 would not help, and a saved model brings its study's encoding unseen.
+        return FewlabelError(
+            f"{path} is not {encoding} text, as dataset.encoding has it. Name this file's "
+            "encoding: dataset.encoding=utf-8, cp1252, utf-16 or gb18030."
+        )
     return FewlabelError(
         f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding: "
         "dataset.encoding=cp1252 (Western Windows), utf-16 (Excel's Unicode text) or gb18030 "
@@ -132,6 +139,12 @@ def undecodable(path: Path, encoding: str) -> FewlabelError:
 def file_stem(path: str | Path) -> str:
     """A file's name without its endings: "screens" for screens.csv.gz."""
     return Path(_unpacked_name(Path(path))).stem
+
+
+def source_name(frame: pd.DataFrame) -> str:
+    """The name of a frame's file, with its sheet where there was a choice."""
+    name, sheet = Path(frame.attrs["path"]).name, frame.attrs.get("sheet")
+    return f"{name} (sheet '{sheet}')" if sheet else name
 
 
 def has_column(frame: pd.DataFrame, name: str) -> bool:
@@ -200,7 +213,12 @@ def _shown_text(cell: Any) -> str:
 
 
 def _read_workbook(
-    path: Path, expect: Sequence[str], header: bool, choose: Choose, n_rows: int | None
+    path: Path,
+    expect: Sequence[str],
+    header: bool,
+    choose: Choose,
+    n_rows: int | None,
+    attrs: dict[str, Any],
 ) -> Cells:
     import openpyxl
 
@@ -216,10 +234,13 @@ def _read_workbook(
             head = list(islice(rows, HEAD_ROWS))
             if any(map(any, head)):
                 at = find_header(head, expect) if header else -1
-                sheets.append((count_expected(head[at], expect), at, head, rows))
+                # Of sheets with equally many of the names, notes are the one with fewer cells.
+                n_cells = sum(bool(cell) for row in head[at + 1 :] for cell in row)
+                sheets.append(((count_expected(head[at], expect), n_cells), at, head, rows, sheet))
         if not sheets:
             raise FewlabelError(f"{path} is empty.")
-        _, at, head, rows = max(sheets, key=lambda found: found[0])
+        _, at, head, rows, sheet = max(sheets, key=lambda found: found[0])
+        attrs["sheet"] = sheet.title if len(sheets) > 1 else None
         body = list(islice(chain(head[at + 1 :], rows), n_rows))
     finally:
         workbook.close()

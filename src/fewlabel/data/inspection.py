@@ -18,6 +18,9 @@ CHANCE_OF_COPY = 0.05
 STEP_SUFFIX = re.compile(r"\[\d+\]$")
 
 _ID_NAME = re.compile(r"(.*[ _.])?id|(student|user|pupil|row)[ _.]?(id|number|no)?", re.IGNORECASE)
+GROUP_NAME = re.compile(
+    r"(school|class|classroom|teacher|site|author)[ _.]?(id|number|no|code|name)?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -144,12 +147,14 @@ def _copy_warnings(dataset: Dataset, copies: np.ndarray, *, among_labelled: bool
 def _column_warnings(snapshots: Snapshots, names: np.ndarray, filled: np.ndarray) -> list[str]:
     values, flat, shares = snapshots.values, names.ravel(), filled.ravel()
     constant = np.fmin.reduce(values, axis=0) == np.fmax.reduce(values, axis=0)
+    is_group = np.array([bool(GROUP_NAME.fullmatch(name)) for name in flat])
     kinds = {
         "Constant, and so of no use": constant,
         "Empty for most students, so consider fewer steps or tasks": shares < 0.5,
         "Named like an id, but used as a value (see dataset.id and dataset.columns)": (
-            np.array([bool(_ID_NAME.fullmatch(name)) for name in flat])
+            np.array([bool(_ID_NAME.fullmatch(name)) for name in flat]) & ~is_group
         ),
+        "Named like a group, but used as a value (see dataset.group)": is_group,
     }
     warnings = [
         f"{what}: {found.sum():,} of {len(flat):,} columns ({examples(list(flat[found]))})."

@@ -12,6 +12,7 @@ import numpy as np
 from fewlabel.data.cells import categories, label_key
 from fewlabel.data.describe import Column, FileDescription, describe_file
 from fewlabel.data.headers import matching_names
+from fewlabel.data.inspection import GROUP_NAME
 from fewlabel.data.remarks import examples
 
 # For each role, what its column is often called. Earlier patterns win.
@@ -30,6 +31,7 @@ PRESETS = {
     "datashop_steps": ("Anon Student Id", "First Attempt"),
     "assistments": ("order_id", "ms_first_response"),
 }
+SKILL_SEPARATOR = "~~"
 YES = ("1", "yes", "y", "true", "positive")
 MOST_TASKS, MOST_STEPS = 30, 20
 
@@ -60,7 +62,7 @@ def starter_config(
         "reader": (reader, "table (a row per student), log (a row per attempt) or corpus (texts)."),
         "path": (path.as_posix(), "Relative to this file."),
         **entries,
-        "group": (None, "A column, such as the school, that stays on one side of each split."),
+        "group": _group_entry(file),
         "prevalence": (None, "The share of positives in the population, where it is known."),
         "encoding": (file.encoding, ""),
     }
@@ -100,6 +102,13 @@ def _name(column: Column | None) -> str | None:
     return None if column is None else column.name
 
 
+def _group_entry(file: FileDescription) -> tuple[None, str]:
+    """Only offered: it changes what the scores mean, and a "class" may be the label."""
+    names = [column.name for column in file.columns if GROUP_NAME.fullmatch(column.name)]
+    example = names[0] if names else "the school"
+    return None, f"A column, such as {example}, that stays on one side of each split."
+
+
 def _label_entries(label: Column | None) -> Entries:
     if label is None:
         return {
@@ -127,7 +136,10 @@ def _unique_id(file: FileDescription) -> Column | None:
 
 
 def _table_entries(file: FileDescription) -> Entries:
-    id_column, label = _unique_id(file), _guess_label(file.columns, len(file.frame))
+    # A few blank or repeated ids are slips for the reader to name, and no reason to model the ids.
+    nearly_unique = [c for c in file.columns if len(c.values) >= 0.6 * len(file.frame)]
+    id_column = _unique_id(file) or _named(nearly_unique, ID)
+    label = _guess_label(file.columns, len(file.frame))
     unnamed = re.compile(r"column \d+")
     values = [
         column.name
@@ -135,6 +147,7 @@ def _table_entries(file: FileDescription) -> Entries:
         if column.kind == "number"
         and column.name not in (_name(id_column), _name(label))
         and not unnamed.fullmatch(column.name)
+        and not GROUP_NAME.fullmatch(column.name)
     ]
     return {
         "id": (_name(id_column), "The column of ids."),
@@ -165,9 +178,13 @@ def _log_entries(file: FileDescription, student: Column) -> Entries:
     if task is not None:
         series += categories(file.frame[task.name])[0]
     attempts = np.quantile(np.unique(series, return_counts=True)[1], 0.25)
+    joined: Entries = {}
+    if task is not None and any(SKILL_SEPARATOR in value for value in task.values):
+        joined["task_separator"] = (SKILL_SEPARATOR, "Splits a cell that names several tasks.")
     return {
         "student": (student.name, "The column of ids."),
         "task": (_name(task), "Without one, all of a student's attempts are one task."),
+        **joined,
         "order": (_name(order), "A column of numbers or dates. Without one, the file's order."),
         "values": ([c.name for c in times + rest] or "???", "What is measured at each attempt."),
         "transform": (transforms + ["none"] * len(rest) or "none", "none, log or log1p for each."),
