@@ -42,10 +42,13 @@ def predict(
         rule = f"at the threshold set for a sensitivity of {pipeline.threshold.target:.0%}"
     else:
         rule = "above a probability of 0.5"
-    print(
-        f"Flagged {flagged:,} of {len(frame):,} ({flagged / len(frame):.1%}) as '{positive}', "
-        f"{rule}. A flag is not a diagnosis."
-    )
+    if predicted := int(frame["probability"].notna().sum()):
+        print(
+            f"Flagged {flagged:,} of {predicted:,} ({flagged / predicted:.1%}) as '{positive}', "
+            f"{rule}. A flag is not a diagnosis."
+        )
+    else:
+        print("No row could be predicted.")
     if share := prevalence or pipeline.prevalence:
         print(f"Probabilities are adjusted to {share:.1%} positives.")
     else:

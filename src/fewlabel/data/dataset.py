@@ -59,6 +59,7 @@ class Dataset:
     reader : plain settings with which `read_new` reads another file the same way
     warnings : those of the notes that may spoil a study
     dropped : for each reason, the labels of the rows that were left out for it
+    ids_read : from `read_new`, the ids of all the file's students in order, the dropped included
     """
 
     name: str
@@ -74,6 +75,7 @@ class Dataset:
     reader: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     dropped: dict[str, np.ndarray] = field(default_factory=dict)
+    ids_read: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,8 +1,10 @@
 """Reading a file of new students or texts just as a study's own file was read."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from fewlabel.data.attempts import LogLayout
 from fewlabel.data.corpus import read_corpus
@@ -49,6 +51,10 @@ def read_new(reader: dict[str, Any], path: str | Path, **overrides: Any) -> Data
         students = table_students(path, _layout(TableLayout, settings), KEY)
     else:
         students = log_students(path, _layout(LogLayout, settings), KEY)
+    if reader.get("item") is not None and settings["item"] is None:
+        # Every question is then unknown, and takes its task's statistics.
+        unknown_items = np.full(students.snapshots.values.shape, -1, dtype=np.int32)
+        students.snapshots = replace(students.snapshots, items=unknown_items)
     study = Study(file_stem(path), settings["missing"])
     return assemble(students, None, study, {"kind": kind, **settings})
 

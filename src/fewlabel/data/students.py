@@ -1,13 +1,13 @@
 """From the snapshots of one or two files to a dataset: the pool's file, and missing values."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
+from fewlabel.data.files import source_name
 from fewlabel.data.headers import fold
 from fewlabel.data.labels import Labelling, no_labels
 from fewlabel.data.limits import check_snapshot_size
@@ -53,7 +53,7 @@ class Study:
 
 def student_rows(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
     """Count a file's rows, and leave out a spreadsheet's totals below them."""
-    n_empty, file = frame.attrs["n_empty"], Path(frame.attrs["path"]).name
+    n_empty, file = frame.attrs["n_empty"], source_name(frame)
     empty = f", and skipped {counted(n_empty, 'row')} with nothing to use" if n_empty else ""
     remarks.notes.append(f"Read {counted(len(frame), 'row')} of {file}{empty}.")
     while len(frame) > 1:
@@ -72,7 +72,11 @@ def assemble(
     reader: dict[str, Any],
     pool: Students | None = None,
 ) -> Dataset:
-    """Join students, their labels and a file of unlabeled students, and handle missing values."""
+    """Join students, their labels and a file of unlabeled students, and handle missing values.
+
+    `labelling` is None for a file of new students, all of whom may be dropped.
+    """
+    is_study = labelling is not None
     labelling = labelling or no_labels(len(students.ids))
     remarks = Remarks()
     remarks.extend(students)
@@ -97,7 +101,8 @@ def assemble(
     for reason, rows in reasons.items():
         keep &= ~rows
         remarks.notes.append(_dropped_note(reason, rows, students.ids, labelling))
-    _check_something_is_left(keep, labelling, remarks)
+    if is_study:
+        _check_something_is_left(keep, labelling, remarks)
     return Dataset(
         name=study.name,
         inputs=snapshots if keep.all() else snapshots[keep],
@@ -111,6 +116,7 @@ def assemble(
         reader={**reader, "missing": study.missing},
         warnings=tuple(remarks.warnings),
         dropped={reason: labelling.labels[rows] for reason, rows in reasons.items()},
+        ids_read=None if is_study else students.ids,
     )
 
 

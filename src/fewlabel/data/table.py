@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.data.dataset import Dataset, Snapshots
-from fewlabel.data.files import file_stem, get_column, locate, read_frame
+from fewlabel.data.files import file_stem, get_column, has_column, locate, read_frame
 from fewlabel.data.filters import apply_filters
 from fewlabel.data.headers import matching_names
 from fewlabel.data.labels import read_labels
@@ -20,6 +20,7 @@ from fewlabel.data.students import STUDY_FILE, Students, Study, assemble, studen
 from fewlabel.data.values import CellRules, read_values
 from fewlabel.errors import FewlabelError, suggest
 
+POOL_FILE = "dataset.unlabeled"
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 
 
@@ -108,7 +109,7 @@ def read_table(
         encoding=encoding,
     )
     students = _students(frame, ids, layout, remarks, is_study=True)
-    pool = None if unlabeled is None else table_students(unlabeled, layout, "dataset.unlabeled")
+    pool = None if unlabeled is None else table_students(unlabeled, layout, POOL_FILE)
     if pool is not None and id is None:
         pool.ids = "unlabeled-" + pool.ids
     return assemble(students, labelling, study, {"kind": "table", **asdict(layout)}, pool)
@@ -118,6 +119,17 @@ def table_students(path: str | Path, layout: TableLayout, key: str) -> Students:
     """Another file's students in the same layout. Columns are matched by name."""
     remarks = Remarks()
     frame = _read_rows(path, layout, [], remarks, key)
+    if absent := [name for name in layout.columns if not has_column(frame, name)]:
+        raise FewlabelError(
+            f"{path} has no column '{absent[0]}'. It lacks {len(absent):,} of the study's "
+            f"{len(layout.columns):,} columns ({examples(absent)}). Use the study's names, and "
+            "add a column that was not measured with its cells empty."
+        )
+    if layout.id is not None and key != POOL_FILE and not has_column(frame, layout.id):
+        raise FewlabelError(
+            f"{path} has no column '{layout.id}'. Name its ids with dataset.id=COLUMN, or number "
+            f"its rows with dataset.id=null. {suggest(layout.id, frame.columns)}"
+        )
     return _students(frame, _read_ids(frame, layout.id), layout, remarks, is_study=False)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fewlabel.data import Dataset, Snapshots, read_new
+from fewlabel.data.remarks import counted
 from fewlabel.errors import FewlabelError, suggest
 from fewlabel.models.splits import predict_rows
 from fewlabel.pipeline.decisions import (
@@ -121,6 +122,7 @@ class Pipeline:
         -------
         A frame of id, label, probability and, for a GP, uncertainty: the predictive standard
         deviation of the ±1 label. `attrs["notes"]` lists what was read, imputed and dropped.
+        A dropped student or an empty text keeps its row, with nothing in it but the id.
         """
         _check_overrides(prevalence, threshold)
         if isinstance(rows, pd.DataFrame):
@@ -128,14 +130,38 @@ class Pipeline:
         inputs: Any
         if isinstance(rows, Dataset):
             inputs, ids, notes = rows.inputs, rows.ids, [*rows.notes, *rows.warnings]
+            ids_read = ids if rows.ids_read is None else rows.ids_read
         else:
             inputs = [rows] if isinstance(rows, str) else rows
             if not isinstance(inputs, Snapshots):
                 inputs = np.asarray(inputs, dtype=object)
             ids, notes = np.arange(1, len(inputs) + 1).astype(str), []
-        if not len(inputs):
+            ids_read = ids
+        if not len(ids_read):
             raise FewlabelError("There are no rows to predict.")
 
+        usable = _has_content(inputs)
+        inputs, ids = inputs[usable], ids[usable]
+        if len(inputs):
+            frame = self._predict_inputs(inputs, prevalence, threshold, notes)
+        else:
+            numbers = ["probability", "uncertainty"][: 1 + self._has_uncertainty]
+            frame = pd.DataFrame(columns=numbers, dtype=float)
+            frame.insert(0, "label", pd.Series(dtype=object))
+        frame = frame.set_axis(pd.Index(ids)).reindex(ids_read).reset_index(names="id")
+        if n_blank := len(ids_read) - len(ids):
+            notes.append(f"Left the label and probability of {counted(n_blank, 'row')} empty.")
+        frame.attrs["notes"] = list(dict.fromkeys(notes + self._cautions()))
+        return frame
+
+    @property
+    def _has_uncertainty(self) -> bool:
+        return hasattr(self.model, "predict_distribution")
+
+    def _predict_inputs(
+        self, inputs: Any, prevalence: float | None, threshold: float | None, notes: list[str]
+    ) -> pd.DataFrame:
+        """The columns after the id. Remarks are added to `notes`."""
         outputs = predict_rows(self.model, self.embedder.transform(self.features.transform(inputs)))
         if self.runs_backwards:
             outputs["probability"] = np.full(len(inputs), self.training_prevalence)
@@ -151,12 +177,11 @@ class Pipeline:
             flagged = probability > 0.5
 
         labels = np.array(self.classes, dtype=object)[flagged.astype(int)]
-        frame = pd.DataFrame({"id": ids, "label": labels, "probability": probability})
+        frame = pd.DataFrame({"label": labels, "probability": probability})
         if "variance" in outputs:
             frame["uncertainty"] = np.sqrt(outputs["variance"])
         if hasattr(self.features, "notes"):
             notes += self.features.notes(inputs)
-        frame.attrs["notes"] = list(dict.fromkeys(notes + self._cautions()))
         return frame
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> Path:
@@ -187,6 +212,13 @@ def _check_overrides(prevalence: float | None, threshold: float | None) -> None:
     check_share("The threshold", threshold, may_be_one=True)
 
 
+def _has_content(inputs: Snapshots | np.ndarray) -> np.ndarray:
+    """A prediction from no value or no text would be the model's default, and not about the row."""
+    if isinstance(inputs, Snapshots):
+        return ~np.isnan(inputs.values).all(axis=1)
+    return np.array([not isinstance(text, str) or bool(text.strip()) for text in inputs], bool)
+
+
 def _read_frame(reader: dict[str, Any], frame: pd.DataFrame) -> Dataset:
     """Pass a frame through the file reader, so that both give the same rows."""
 
@@ -205,6 +237,9 @@ def _read_frame(reader: dict[str, Any], frame: pd.DataFrame) -> Dataset:
             f"Two columns are named '{frame.columns[frame.columns.duplicated()][0]}'."
         )
     cells = pd.DataFrame({str(name): as_text(column) for name, column in frame.items()})
+    if reader.get("kind") != "log" and reader.get("id") is None:
+        # Without ids, rows are told by their place, so the reader must not skip an empty one.
+        cells["row of the frame"] = "kept"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "frame.parquet"
         cells.to_parquet(path, index=False)
