@@ -6,7 +6,7 @@ students:
   splits_per_size: 30
   sizes: [0.1, 0.3, 0.5, 0.7, 0.9]
 text:
-  repeats: 2
+  repeats: 3
   splits: 3
   splits_per_size: 1
   sizes: [0.15, 0.45, 0.75]

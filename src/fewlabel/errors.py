@@ -14,6 +14,10 @@ class FewlabelError(ValueError):
     """
 
 
+class UnsuitedData(FewlabelError):
+    """A sound method or protocol that this data cannot serve. An experiment skips that part."""
+
+
 def suggest(typed: str, valid: Iterable[str]) -> str:
     """The end of a message about a mistyped name: the nearest name, then the valid ones."""
     names = list(valid)

@@ -53,6 +53,14 @@ def resolve_accelerator(trainer: dict[str, Any] | None) -> Literal["cpu", "gpu"]
     return "gpu"
 
 
+def intended_accelerator(trainer: dict[str, Any] | None) -> Literal["cpu", "gpu"]:
+    """Like `resolve_accelerator`, but a GPU that is asked for may be on another machine."""
+    if (trainer or {}).get("accelerator") in ("gpu", "cuda"):
+        _device_index(trainer)
+        return "gpu"
+    return resolve_accelerator(trainer)
+
+
 def torch_device(trainer: dict[str, Any] | None) -> "torch.device":
     """The device to which `make_trainer(trainer)` moves a module."""
     import torch

@@ -33,7 +33,7 @@ def test_a_tutorial_leads_to_predictions(name, tmp_path, monkeypatch):
             assert main([*words, *(["jobs=1"] if words[0] in ("run", "fit") else [])]) == 0
         else:
             subprocess.run([sys.executable if "python" in program else program, *words], check=True)
-    predictions = pd.read_csv("predictions.csv")
+    predictions = pd.read_csv("predictions.csv", keep_default_na=False)
     assert list(predictions)[:3] == ["id", "label", "probability"]
     assert predictions["probability"].between(0, 1).all()
     assert predictions["label"].nunique() == 2

@@ -28,6 +28,7 @@ def cells(*overrides, multirun=True, folders=()):
         ('dataset.columns="^(Clicks|Hits)"', "^(Clicks|Hits)"),
         ("dataset.columns=[A-Z]+\\d{1,2}[ab]", "[A-Z]+\\d{1,2}[ab]"),
         ("dataset.outcomes={对:1, not done: 0}", {"对": "1", "not done": "0"}),
+        (f"dataset.columns=[{'长的列名,' * 40}a]", ["长的列名"] * 40 + ["a"]),
         ("dataset.label=null", None),
         ("dataset.steps=8", 8),
         ("model.hidden=[2,2]", [2, 2]),
@@ -77,6 +78,8 @@ def test_a_key_applies_to_the_choices_that_have_it():
         (["protocol=sizes", "protocol.sizes=[0.5,1.5]"], "fractions below 1 or of counts"),
         (["jobs=1,2"], "takes one value"),
         (["model.C=[1"], "Cannot read"),
+        (["mlflow=false"], r"mlflow\.enabled"),
+        (["model=gpr", "model.trainer=cpu"], "trainer=cpu"),
         (["lr"], "not of the form key=value"),
         (["hydra/launcher=joblib"], "jobs="),
         (["features=tfidf"], "is for texts"),
@@ -111,6 +114,13 @@ def test_an_override_replaces_an_experiments_value():
 def test_every_experiment_expands_under_every_budget(name):
     budgets = {cell.choices["budget"] for cell in cells(f"experiments={name}", "budget=glob(*)")}
     assert budgets == {"smoke", "quick", "paper"}
+
+
+def test_a_mistyped_key_in_a_users_experiment_is_refused(tmp_path):
+    (tmp_path / "experiments").mkdir()
+    (tmp_path / "experiments" / "mine.yaml").write_text("grids: [[model=svm, 'model.c=1,10']]")
+    with pytest.raises(FewlabelError, match=r"model\.C"):
+        cells("experiments=mine", folders=[tmp_path])
 
 
 def test_another_class_starts_without_the_old_ones_keys():

@@ -60,6 +60,11 @@ def test_changed_code_redoes_its_own_stage_only(table, own_methods, compute, tmp
     assert to_do(*table, "embedder=pca") == {"scores": 2}
 
 
+def test_an_estimators_bases_count_as_its_code():
+    folders = components._source_folders("embedder", {"_target_": "fewlabel.embedders.VAEEmbedder"})
+    assert [folder.name for folder in folders] == ["vae", "embedders"]
+
+
 def test_a_users_edited_class_is_run_again(table, own_methods, compute):
     Path("edited_model.py").write_text(
         "from sklearn.naive_bayes import GaussianNB\nclass Model(GaussianNB): pass\n"

@@ -179,6 +179,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_scores_to_a_tracking_serv
     assert not Path("mlflow.db").exists()
 
 
+def test_a_cluster_class_is_started_and_stopped(table, compute, assert_same_scores):
+    pytest.importorskip("distributed")
+    cluster = (
+        "{_target_:distributed.LocalCluster,processes:false,dashboard_address:null,"
+        "threads_per_worker:1,n_workers:0}"
+    )
+    started = compute(*table, "executor=dask", f"executor.cluster={cluster}", "executor.workers=1")
+    assert_same_scores(started.scores, compute(*table, "cache_dir=local").scores)
+
+
 def test_the_slurm_config_makes_a_job_script(table):
     pytest.importorskip("dask_jobqueue")
     from hydra.utils import instantiate

@@ -18,6 +18,7 @@ from fewlabel.cli.expand import Request, expand
 from fewlabel.errors import FewlabelError
 from fewlabel.evaluation.cohorts import split_pool
 from fewlabel.models import predict_splits
+from fewlabel.runs import components
 from fewlabel.runs.collect import split_table
 from fewlabel.runs.driver import open_study
 from fewlabel.runs.work import make_jobs, missing_tasks, run_job
@@ -180,7 +181,21 @@ def test_a_gpu_that_is_not_there_is_an_error(table, compute):
     if torch.cuda.is_available():
         pytest.skip("this machine has a GPU")
     with pytest.raises(FewlabelError, match="trainer=gpu needs a CUDA device"):
-        compute(*table, "embedder=vae", "trainer=gpu")
+        compute(*table, "experiments=students_embeddings", "trainer=gpu")
+
+
+def test_a_gpu_sweep_is_planned_on_a_login_node_without_queueing_a_job(table):
+    with study_of(*table, "embedder=vae", "model=dgp", "trainer=gpu", "executor=slurm") as study:
+        tasks = missing_tasks(study.plan, study.cache)
+        assert "_client" not in vars(study.executor)
+    networks = [task for task in tasks if task.key.startswith("embedders/")]
+    assert [len(job) for job in make_jobs(networks)] == [2]
+
+
+@pytest.mark.parametrize("mistake", ["embedder.precision=half", "cohorts.use=[balnced]"])
+def test_an_experiment_does_not_skip_over_a_mistake(table, mistake):
+    with pytest.raises(FewlabelError, match=r"half|balnced"):
+        study_of(*table, "experiments=students_embeddings", mistake).__enter__()
 
 
 def test_an_experiment_runs_the_part_that_fits_the_data(table):
@@ -189,14 +204,15 @@ def test_an_experiment_runs_the_part_that_fits_the_data(table):
         assert "steps" in study.plan.skipped[0]
 
 
-def test_stacked_jobs_write_one_entry_per_repeat(table, compute):
+def test_stacked_jobs_write_one_entry_per_repeat(table, compute, monkeypatch):
     sweep = (*table, "embedder=s_sae", "model=dgp", "protocol.repeats=3", "model.max_iter=3")
-    with study_of(*sweep) as study:
+    with study_of(*sweep) as study, monkeypatch.context() as patch:
+        patch.setattr(components, "STACKING_DEVICES", ("cpu", "gpu"))
         tasks = missing_tasks(study.plan, study.cache)
         for stage, sizes in [
             ("features", [1]), ("embedders", [3]), ("embeddings", [1, 1, 1]), ("scores", [3]),
         ]:  # fmt: skip
-            jobs = list(make_jobs([t for t in tasks if t.key.startswith(stage)], stack_on="cpu"))
+            jobs = list(make_jobs([t for t in tasks if t.key.startswith(stage)]))
             assert [len(job) for job in jobs] == sizes
             assert not any(run_job(job, study.cache, 1, True).errors for job in jobs)
         assert not missing_tasks(study.plan, study.cache)

@@ -16,7 +16,7 @@ from fewlabel.cli.choices import list_choices
 from fewlabel.cli.expand import Request, expand, read_experiment
 from fewlabel.cli.overrides import parse_override, read_values
 from fewlabel.errors import FewlabelError
-from fewlabel.runs.cells import Sweep
+from fewlabel.runs.cells import Sweep, existing_path
 
 FIT_DEFAULTS = ("protocol.repeats=${budget.fit_repeats}", "protocol.splits=${budget.fit_splits}")
 
@@ -47,7 +47,7 @@ def reproduce(arguments: Namespace) -> int:
 
 
 def inspect(arguments: Namespace) -> int:
-    paths = [word for word in arguments.overrides if "=" not in word or Path(word).exists()]
+    paths = [word for word in arguments.overrides if "=" not in word or existing_path(word)]
     if len(paths) == 1 and not paths[0].lower().endswith((".yaml", ".yml")):
         others = [word for word in arguments.overrides if word not in paths]
         settings = _reader_settings(others)

@@ -61,7 +61,7 @@ def show_summary(summary: pd.DataFrame, results: Results) -> None:
         simulated = " (simulated)" if manifest["datasets"][dataset]["simulated"] else ""
         more = f"; best {MOST_ROWS} of {len(means)}" if len(means) > MOST_ROWS else ""
         console.print(
-            f"\n{dataset}{simulated}, cohort {cohort}, trained on {size}, "
+            f"\n{dataset}{simulated}, cohort {cohort}, splits of {size} training rows, "
             f"budget={manifest['budget']}{more}",
             style="bold",
         )
@@ -85,7 +85,7 @@ def show_plan(study: Study) -> None:
     to_do = ", ".join(
         f"{title.lower()} {stages[s]}" for s, title in STAGE_TITLES.items() if stages[s]
     )
-    print(f"All {len(study.plan.cells)} cells can run. Tasks to do: {to_do or 'none'}.")
+    print(f"Every cell can run. Tasks to do: {to_do or 'none'}.")
     print(f"Output: {study.output}")
 
 

@@ -106,6 +106,9 @@ class _Expansion:
                     else o
                     for o in rest
                 ]
+            # A VAE's epochs are one count, or one for each architecture.
+            if isinstance(current, dict) and not isinstance(value, dict) and inner != "epochs":
+                _refuse_one_value_for_many(override, current, value)
             assign(changed, override.key, value)
             yield from self._apply(changed, named, rest)
 
@@ -136,6 +139,8 @@ def expand(request: Request) -> Sweep:
         ((name,), grid) for name in names for grid in experiments[name]["grids"]
     ]
 
+    asked_by_grids = {parse_override(argument).key for _, grid in grids for argument in grid}
+
     cells, settings = [], []
     for origin, grid in grids or [((), [])]:
         own = {o.key: o for o in (parse_override(a, True) for a in (*request.defaults, *grid))}
@@ -151,6 +156,11 @@ def expand(request: Request) -> Sweep:
                 raise FewlabelError(f"A sweep is limited to {MOST_CELLS:,} cells. Divide this one.")
     for key in overrides:
         if key not in GROUPS and key not in expansion.used:
+            raise _unknown_key(key, list(expansion.known))
+    for key in asked_by_grids - expansion.used:
+        # Another choice of the user's may lack an experiment's key, and any dataset may.
+        group = key.partition(".")[0]
+        if key not in GROUPS and group not in (*overrides, "dataset"):
             raise _unknown_key(key, list(expansion.known))
     if any(other["executor"] != settings[0]["executor"] for other in settings):
         raise FewlabelError("executor holds for the whole sweep and takes one value.")
@@ -187,6 +197,12 @@ def _read_overrides(request: Request) -> tuple[dict[str, Override], list[Path]]:
         if key == "experiment":  # With a + it would pass for a new key, and do nothing.
             raise _unknown_key(key, [])
     return overrides, [folder.expanduser().resolve() for folder in folders]
+
+
+def _refuse_one_value_for_many(override: Override, node: Config, value: Any) -> None:
+    if value is not ABSENT and not override.key.startswith("dataset."):
+        keys = (f"{override.key}.{key}" for key in node)
+        raise FewlabelError(f"{override.key} holds several keys. Set one of: {', '.join(keys)}.")
 
 
 def _unknown_key(key: str, known: list[str]) -> FewlabelError:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -12,6 +11,7 @@ from hydra.core.override_parser.types import Glob, QuotedString
 from hydra.errors import HydraException
 
 from fewlabel.errors import FewlabelError
+from fewlabel.runs.cells import existing_path
 
 # Paths, column names and labels. Hydra's grammar would refuse `scores (1).csv` or `教育`, and
 # would read `1.10` and `007` as numbers.
@@ -95,7 +95,7 @@ def _plain(value: Any) -> Any:
 
 def _text_values(override: Override, multirun: bool) -> list[Any]:
     text = override.text
-    is_one_file = "," in text and len(text) < 255 and Path(text).expanduser().exists()
+    is_one_file = "," in text and existing_path(text)
     parts = _split(text, ",") if multirun and not is_one_file else [text]
     return [_text_value(part) for part in parts]
 

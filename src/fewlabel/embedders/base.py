@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewlabel.errors import FewlabelError
+from fewlabel.errors import FewlabelError, UnsuitedData
 
 # A spread this small beside the values themselves is rounding error.
 ROUNDING = 1e-12
@@ -127,7 +127,7 @@ def require_variation(method: str, X: np.ndarray) -> None:
 def require_steps(method: str, n_steps: int | None, n_features: int | None, instead: str) -> None:
     """Refuse data whose columns are not `n_steps` equal blocks, one for each step."""
     if n_steps is None:
-        raise FewlabelError(
+        raise UnsuitedData(
             f"{method} needs a time axis, and this data has none. Set dataset.steps (n_steps in "
             f"Python) if its columns are steps of a sequence, or use embedder={instead}."
         )

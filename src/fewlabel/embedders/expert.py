@@ -13,7 +13,7 @@ from fewlabel.embedders.base import (
     require_flag,
     require_steps,
 )
-from fewlabel.errors import FewlabelError
+from fewlabel.errors import UnsuitedData
 
 
 class ExpertEmbedder(Embedder):
@@ -37,7 +37,7 @@ class ExpertEmbedder(Embedder):
         require_flag("standardize", self.standardize)
         require_steps("embedder=expert", self.n_steps, n_features, instead="direct")
         if self.n_steps == 1:
-            raise FewlabelError(
+            raise UnsuitedData(
                 "embedder=expert needs at least 2 steps for a spread and a trend, and this data "
                 "has 1. Raise dataset.steps, or use embedder=direct."
             )

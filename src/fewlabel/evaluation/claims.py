@@ -80,6 +80,8 @@ def _weigh(
             return "undecided", f"No training size of at most {SMALL_SIZE} was scored."
         return "undecided", "None of its cells was scored."
     contrasts = claim.contrasts(cells)
+    if any(c.metric == "fit_seconds" for c in contrasts) and any(c.get("stacked") for c in cells):
+        return "undecided", "Deep GPs were trained together on a GPU, and share one time."
     outcomes, lines = [], []
     for cohort, sizes in cohorts.items():
         for contrast in contrasts:

@@ -81,5 +81,5 @@ def write_results(results: Results, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in TABLES:
         getattr(results, name).to_parquet(folder / f"{name}.parquet", index=False)
-    text = json.dumps(results.manifest, indent=2, ensure_ascii=False)
+    text = json.dumps(results.manifest, indent=2, ensure_ascii=False, default=str)
     (folder / "manifest.json").write_text(text, encoding="utf-8")

@@ -175,7 +175,13 @@ def _renamed(
 def _join_cells(cells: list[Cell]) -> list[Cell]:
     """One cell per method and protocol, which has finished if any of its versions has."""
     joined: dict[tuple[str, ...], Cell] = {}
-    for cell in sorted(cells, key=lambda cell: cell["status"] != "finished"):
+
+    def splits(cell: Cell) -> int:
+        protocol = cell["config"].get("protocol", {})
+        return int(protocol.get("repeats", 1) * protocol.get("splits", 1))
+
+    # The version that comes first lends its config, which must describe the scores that are kept.
+    for cell in sorted(cells, key=lambda cell: (cell["status"] != "finished", -splits(cell))):
         kept = joined.setdefault(tuple(cell[key] for key in ("dataset", *METHOD, "protocol")), cell)
         kept["experiments"] = list(dict.fromkeys([*kept["experiments"], *cell["experiments"]]))
         for cohort, sizes in cell["train_sizes"].items():

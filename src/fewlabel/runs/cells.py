@@ -1,6 +1,7 @@
 """A sweep and its cells as plain data."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 Config = dict[str, Any]
@@ -38,3 +39,12 @@ class Sweep:
     name: str
     command: str
     experiments: dict[str, Config] = field(default_factory=dict)
+
+
+def existing_path(text: str) -> Path | None:
+    """The file or folder that a setting names, if it names one. Any text may be passed."""
+    try:
+        path = Path(text).expanduser()
+        return path if path.exists() else None
+    except (OSError, RuntimeError):  # Too long for a name, or a ~ that is nobody's home.
+        return None

@@ -47,6 +47,7 @@ RULES: dict[str, Rule] = {
     "protocol.sizes": (_are_sizes, "a list of fractions below 1 or of counts, such as [0.15,60]"),
     "cohorts.*.positive": COUNT,
     "cohorts.*.negative": COUNT,
+    "*.trainer": (lambda value: value is None, "left as it is: set trainer=cpu|gpu|auto"),
     "model.max_splits": _optional(COUNT),
     "report.alpha": SHARE,
     "report.specificity": SHARE,

@@ -12,6 +12,7 @@ from fewlabel.errors import FewlabelError
 from fewlabel.runs.cells import Config
 from fewlabel.runs.executors import WorkerDied
 from fewlabel.runs.progress import say
+from fewlabel.training import intended_accelerator, resolve_accelerator
 
 
 class DaskExecutor:
@@ -68,8 +69,13 @@ class DaskExecutor:
                 ) from error
             yield index_of.pop(future), result
 
-    def call(self, function: Callable[[Any], Any], item: Any) -> Any:
-        return self._client.submit(_Call(function, item), pure=False).result()
+    def accelerator(self, trainer: Config) -> str:
+        """`auto` asks a running cluster. It means cpu on one that would have to be started."""
+        if trainer.get("accelerator", "auto") != "auto":
+            return intended_accelerator(trainer)
+        if not self.address:
+            return "cpu"
+        return str(self._client.submit(_Call(resolve_accelerator, trainer), pure=False).result())
 
     def close(self) -> None:
         if "_client" in vars(self):
@@ -90,7 +96,8 @@ class DaskExecutor:
             if not self.address:
                 self._started = instantiate(self.cluster, _convert_="all")
                 if self.workers:
-                    self._started.scale(self.workers)
+                    # Unlike scale(), this replaces the jobs that reach their time limit.
+                    self._started.adapt(minimum=self.workers, maximum=self.workers)
             client = Client(self.address or self._started, timeout=self.timeout)
         except InstantiationException as error:
             raise FewlabelError(

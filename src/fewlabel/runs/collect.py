@@ -64,6 +64,7 @@ def describe_cell(cell: PlannedCell, error: str | None) -> Config:
         "protocol": "sizes" if "sizes" in config["protocol"] else "splits",
         "train_sizes": cell.train_sizes,
         "experiments": list(cell.cell.experiments),
+        "stacked": cell.method.model.stacks,
         "status": "failed" if error else "finished",
         "error": error,
     }

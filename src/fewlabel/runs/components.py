@@ -17,7 +17,7 @@ from sklearn.utils import InputTags, get_tags
 
 from fewlabel.errors import FewlabelError, suggest
 from fewlabel.runs.cache import digest
-from fewlabel.runs.cells import Config
+from fewlabel.runs.cells import Config, existing_path
 
 PACKAGE = Path(__file__).parent.parent
 NUMERICS = ["numpy", "scipy", "scikit-learn"]
@@ -33,10 +33,12 @@ STAGE_CODE = {
     "model": [
         "runs/tasks.py",
         "training.py",
+        "seeds.py",
         "models/*.py",
         *(f"evaluation/{name}.py" for name in ("splits", "scoring", "metrics", "curves")),
     ],
 }
+STACKING_DEVICES = ("gpu",)
 STAGE_METHODS = {"features": "transform", "embedder": "transform", "model": "predict"}
 
 
@@ -82,6 +84,13 @@ class Component:
     def accelerator(self) -> str | None:
         """Where it trains, or None for an estimator that does not use torch."""
         return (self.config.get("trainer") or {}).get("accelerator")
+
+    @property
+    def stacks(self) -> bool:
+        """Whether its fits are trained together, which pays on a GPU only."""
+        return self.accelerator in STACKING_DEVICES and hasattr(
+            self.estimator_class, "fit_together"
+        )
 
     @property
     def takes(self) -> InputTags:
@@ -158,14 +167,21 @@ def _class_nodes(node: Any) -> Iterator[Config]:
 
 
 def _source_folders(stage: str, config: Config) -> list[Path]:
-    """The folder of each class, since a class may lean on the modules beside it."""
-    return [Path(inspect.getfile(locate(stage, node))).parent for node in _class_nodes(config)]
+    """The folders of each class and of its bases, since a class may lean on modules beside it."""
+    folders = []
+    for node in _class_nodes(config):
+        target = locate(stage, node)
+        for source in (target, *getattr(target, "__mro__", ())):
+            # scikit-learn's version stands for its code.
+            if source.__module__.partition(".")[0] not in ("sklearn", "builtins", "abc", "typing"):
+                folders.append(Path(inspect.getfile(source)).parent)
+    return list(dict.fromkeys(folders))
 
 
 def _files_named(config: Config) -> list[Path]:
     """Files that settings name, such as pretrained vectors: their content counts, as data does."""
-    texts = [value for value in config.values() if isinstance(value, str) and len(value) < 1024]
-    return [path for path in (Path(text).expanduser() for text in texts) if path.is_file()]
+    paths = (existing_path(value) for value in config.values() if isinstance(value, str))
+    return [path for path in paths if path and path.is_file()]
 
 
 def _file_digest(path: Path) -> str:

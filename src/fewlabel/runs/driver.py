@@ -1,6 +1,5 @@
 """One sweep from its cells to its output folder."""
 
-import json
 import platform
 import re
 import time
@@ -8,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -30,7 +28,6 @@ from fewlabel.runs.store import shown
 from fewlabel.runs.tasks import Task
 from fewlabel.runs.tracking import Tracker
 from fewlabel.runs.work import missing_tasks, run_tasks
-from fewlabel.training import resolve_accelerator
 
 PACKAGES = (
     "fewlabel", "numpy", "scipy", "pandas", "scikit-learn", "torch", "pytorch-lightning",
@@ -109,13 +106,7 @@ def open_study(sweep: Sweep, load: Callable[[Config], Dataset] = load_dataset) -
     config = sweep.settings["executor"]
     arguments = {key: value for key, value in config.items() if key != "_target_"}
     with closing(locate("executor", config)(**arguments)) as executor:
-
-        @cache
-        def device_for(trainer: str) -> str:
-            device: str = executor.call(resolve_accelerator, json.loads(trainer))
-            return device
-
-        plan = make_plan(sweep.cells, lambda trainer: device_for(json.dumps(trainer)), load)
+        plan = make_plan(sweep.cells, executor.accelerator, load)
         _say_what_was_read(plan)
         folder = Path(sweep.settings["cache_dir"]).expanduser().resolve()
         yield Study(sweep, plan, Cache(folder), executor)

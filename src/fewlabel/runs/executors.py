@@ -11,6 +11,12 @@ from typing import Any, Protocol
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
+from fewlabel.runs.cells import Config
+from fewlabel.training import resolve_accelerator
+
+# Each worker holds a CUDA context, so one per core would fill the card's memory.
+JOBS_ON_A_GPU = 4
+
 
 @dataclass(frozen=True)
 class WorkerDied:
@@ -28,8 +34,8 @@ class Executor(Protocol):
     ) -> Iterator[tuple[int, Any]]:
         """Each item's index with its result or `WorkerDied`, in the order they finish."""
 
-    def call(self, function: Callable[[Any], Any], item: Any) -> Any:
-        """Ask something of a machine that does the work."""
+    def accelerator(self, trainer: Config) -> str:
+        """Whether a fit with these Trainer arguments runs on a worker's "cpu" or "gpu"."""
 
     def close(self) -> None: ...
 
@@ -40,6 +46,7 @@ class LocalExecutor:
     def __init__(self, jobs: int | None = None, threads: int = 1) -> None:
         self.jobs = jobs if jobs and jobs > 0 else max(1, cpu_count() // threads)
         self.threads = threads
+        self._jobs_are_default = jobs is None
 
     def map(
         self, function: Callable[[Any], Any], items: Sequence[Any]
@@ -58,8 +65,11 @@ class LocalExecutor:
                     except BrokenExecutor:
                         yield index, WorkerDied()
 
-    def call(self, function: Callable[[Any], Any], item: Any) -> Any:
-        return function(item)
+    def accelerator(self, trainer: Config) -> str:
+        accelerator = resolve_accelerator(trainer)
+        if accelerator == "gpu" and self._jobs_are_default:
+            self.jobs = min(self.jobs, JOBS_ON_A_GPU)
+        return accelerator
 
     def close(self) -> None:
         """joblib stops its workers when a `map` is abandoned, and when the process ends."""

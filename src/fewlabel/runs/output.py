@@ -27,6 +27,7 @@ from fewlabel.runs.progress import say
 
 STAGING = ".partial"
 MANIFEST = "manifest.json"
+SPLITS = "splits.parquet"
 RECEIPT = ".receipt.json"
 OWN_FILES = [
     *(f"{table}.parquet" for table in (*TABLES, "splits")),
@@ -90,7 +91,7 @@ def publish(
     try:
         write_results(results, staging)
         if splits is not None:
-            splits.to_parquet(staging / "splits.parquet", index=False)
+            splits.to_parquet(staging / SPLITS, index=False)
         report = write_report(results, staging)
         files = names(path for path in staging.rglob("*") if path.is_file())
         receipt = {
@@ -105,6 +106,8 @@ def publish(
         shutil.rmtree(staging, ignore_errors=True)
         raise
     (folder / RECEIPT).unlink(missing_ok=True)
+    if splits is None:
+        (folder / SPLITS).unlink(missing_ok=True)
     ReportFolder(folder).remove_stale()
     for name in [*sorted(files, key=MANIFEST.__eq__), RECEIPT]:
         (folder / name).parent.mkdir(exist_ok=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fewlabel.data.dataset import Dataset
-from fewlabel.errors import FewlabelError
+from fewlabel.errors import FewlabelError, UnsuitedData
 from fewlabel.evaluation.cohorts import split_pool
 from fewlabel.evaluation.results import METHOD
 from fewlabel.runs.cache import digest, make_key
@@ -69,7 +69,7 @@ def make_plan(
     load: Callable[[Config], Dataset] = load_dataset,
 ) -> Plan:
     """Read the data and check every cell. Nothing is fitted."""
-    datasets: dict[str, Dataset | FewlabelError] = {}
+    datasets: dict[str, Dataset | UnsuitedData] = {}
     samples: dict[str, Sample] = {}
 
     def sample_of(config: Config) -> Sample:
@@ -81,8 +81,11 @@ def make_plan(
             try:
                 datasets[source] = load(config["dataset"])
             except FewlabelError as error:
-                datasets[source] = error
-        if isinstance(dataset := datasets[source], FewlabelError):
+                if not config["dataset"].get("remove_cells"):
+                    raise
+                # Dropping the incomplete rows can then leave too few, which is a finding.
+                datasets[source] = UnsuitedData(error)
+        if isinstance(dataset := datasets[source], UnsuitedData):
             raise dataset
         return samples.setdefault(variant, make_sample(dataset, config))
 
@@ -90,7 +93,7 @@ def make_plan(
     for cell in cells:
         try:
             planned.append(_check_cell(cell, sample_of(cell.config), resolve_device))
-        except FewlabelError as error:
+        except UnsuitedData as error:
             if not cell.experiments:
                 raise
             refused.append((cell, error))

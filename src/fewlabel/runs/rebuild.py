@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from fewlabel.errors import FewlabelError
 from fewlabel.evaluation.results import Results, read_results
 from fewlabel.report import Report, merge_results
-from fewlabel.runs.output import hold, publish, refuse_to_lose_results
+from fewlabel.runs.output import SPLITS, hold, publish, refuse_to_lose_results
 
 
 def rebuild_report(
@@ -25,4 +27,7 @@ def rebuild_report(
         if not overwrite:
             advice = "Choose another --output, or add --overwrite to replace them."
             refuse_to_lose_results(output, results.manifest, advice)
-        return results, publish(results, output)
+        # A merge may rename data sets, so the lists of splits stay in their own folders.
+        listed = folders[0] / SPLITS
+        splits = pd.read_parquet(listed) if len(folders) == 1 and listed.exists() else None
+        return results, publish(results, output, splits)

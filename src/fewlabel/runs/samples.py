@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fewlabel.data.dataset import UNLABELED, Dataset
-from fewlabel.errors import FewlabelError, suggest
+from fewlabel.errors import FewlabelError, UnsuitedData, suggest
 from fewlabel.evaluation.cohorts import (
     Cohort,
     cohort_rows,
@@ -18,6 +18,8 @@ from fewlabel.evaluation.cohorts import (
 from fewlabel.evaluation.splits import make_splits, train_count
 from fewlabel.runs.cells import Cell, Config
 from fewlabel.runs.components import locate
+
+PAPER_COHORTS = {"balanced", "imbalanced"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,7 @@ class Sample:
                     sizes.setdefault(cohort.name, []).append(count)
         if not sizes:
             heading = f"Too few labels in {self.dataset.name} for any split."
-            raise FewlabelError("\n".join([heading, *reasons]))
+            raise UnsuitedData("\n".join([heading, *reasons]))
         self.skipped += [reason for reason in reasons if reason not in self.skipped]
         return sizes
 
@@ -113,7 +115,7 @@ class Sample:
         if not use:
             return known
         use = [use] if isinstance(use, str) else use
-        if cell.experiments:
+        if cell.experiments and set(use) <= PAPER_COHORTS:
             # An experiment names the paper's cohorts, and must still run on data without them.
             return [cohort.name for cohort in self.cohorts if cohort.name in use] or known
         for name in use:

@@ -57,7 +57,8 @@ class Tracker:
             name = self.sweep.settings["mlflow"]["experiment"]
             self._client, self._experiment = open_experiment(self.uri, name)
             self._close_abandoned_runs()
-            sweep = digest(str(self.output), sorted(cell.key for cell in self.plan.cells))
+            cell_keys = sorted(cell.key for cell in self.plan.cells)
+            sweep = digest(str(self.output), cell_keys, self.sweep.settings["report"])
             runs = {
                 run.data.tags["fewlabel.cell"]: run
                 for run in self._search(f"tags.`fewlabel.sweep` = '{sweep}'")

@@ -86,15 +86,11 @@ def run_tasks(tasks: Sequence[Task], cache: Cache, executor: Executor, threads: 
     return outcome
 
 
-def make_jobs(tasks: Sequence[Task], stack_on: str = "gpu") -> Iterator[list[Task]]:
+def make_jobs(tasks: Sequence[Task]) -> Iterator[list[Task]]:
     """One task per job, except on a GPU, which one small network leaves nearly idle."""
     stacks: dict[Any, list[Task]] = defaultdict(list)
     for task in tasks:
-        if (
-            isinstance(task, EmbedderTask | ScoreTask)
-            and task.component.accelerator == stack_on
-            and hasattr(task.component.estimator_class, "fit_together")
-        ):
+        if isinstance(task, EmbedderTask | ScoreTask) and task.component.stacks:
             stacks[task.stack_key()].append(task)
         else:
             yield [task]

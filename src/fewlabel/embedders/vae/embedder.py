@@ -22,7 +22,7 @@ from fewlabel.embedders.base import (
 )
 from fewlabel.embedders.vae.settings import PAPER_EPOCHS, Settings, fastest_precision, paper_warmup
 from fewlabel.errors import FewlabelError, suggest
-from fewlabel.training import resolve_accelerator
+from fewlabel.training import intended_accelerator
 
 ARCHITECTURES = ("auto", "dense", "convolutional")
 PRECISIONS = ("auto", "float32", "bfloat16")
@@ -118,11 +118,11 @@ class VAEEmbedder(Embedder):
         require_number("dropout", self.dropout, 0, 0.99)
         require_number("min_variance", self.min_variance, 1e-9, 1)
         self._check_size(n_rows, n_features)
-        resolve_accelerator(self.trainer)
+        intended_accelerator(self.trainer)
 
     def canonical_params(self) -> dict[str, Any]:
         """`get_params()` with every automatic choice made, so that equal fits compare equal."""
-        device = {"accelerator": resolve_accelerator(self.trainer), "devices": 1}
+        device = {"accelerator": intended_accelerator(self.trainer), "devices": 1}
         resolved = {"architecture": self._architecture(), "trainer": (self.trainer or {}) | device}
         return self.get_params() | asdict(self._settings()) | resolved
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fewlabel.training import resolve_accelerator
+from fewlabel.training import intended_accelerator
 
 # Section 4.1 of the paper.
 PAPER_EPOCHS = {"dense": 1000, "convolutional": 500}
@@ -52,7 +52,7 @@ def fastest_precision(trainer: dict[str, Any] | None) -> str:
     """bfloat16 on a processor with instructions for it. Emulated, it is slower than float32."""
     import torch
 
-    if resolve_accelerator(trainer) == "gpu":
+    if intended_accelerator(trainer) == "gpu":
         return "float32"
     # Older versions of torch have no public way to ask.
     capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()

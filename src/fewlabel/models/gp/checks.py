@@ -7,7 +7,7 @@ from typing import Any
 
 import psutil
 
-from fewlabel.errors import FewlabelError, suggest
+from fewlabel.errors import FewlabelError, UnsuitedData, suggest
 
 FLOAT_BYTES = 8
 
@@ -39,7 +39,7 @@ def check_memory(n_floats: float, what: str, remedy: str) -> None:
     """Refuse a fit that holds `n_floats` numbers at once if they do not fit in free memory."""
     needed, free = n_floats * FLOAT_BYTES, psutil.virtual_memory().available
     if needed > free:
-        raise FewlabelError(
+        raise UnsuitedData(
             f"{what} needs about {needed / 1e9:,.1f} GB of memory, "
             f"and {free / 1e9:,.1f} GB is free. {remedy}"
         )
