@@ -21,8 +21,8 @@ def as_text(value: Any) -> Any:
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
     """Write a table, without its index, in which no cell or column name acts as a formula.
 
-    The file is UTF-8 with a byte order mark, without which Excel garbles non-Latin text.
-    `pandas.read_csv` skips the mark.
+    The file is UTF-8. Excel garbles text beyond ASCII without a byte order mark, and some other
+    readers take the mark for part of the first column's name, so only such a file gets one.
     """
     safe = frame.rename(columns=as_text)
     for position, dtype in enumerate(frame.dtypes):
@@ -35,4 +35,5 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
         if changed:
             safe.isetitem(position, column.astype(object).replace(changed))
     # With this line ending a lone carriage return is quoted too, and cannot start a new row.
-    safe.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    text = safe.to_csv(index=False, lineterminator="\r\n")
+    Path(path).write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))

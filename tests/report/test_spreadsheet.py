@@ -35,3 +35,8 @@ def test_any_script_survives_excel_and_pandas(tmp_path):
     write_csv(frame, tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_bytes().startswith(codecs.BOM_UTF8)
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "a.csv"), frame)
+
+
+def test_a_plain_table_has_no_byte_order_mark(tmp_path):
+    write_csv(pd.DataFrame({"id": ["007"]}), tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_bytes() == b"id\r\n007\r\n"
