@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from fewlabel.runs.startup import collect_garbage_less_often
+
+collect_garbage_less_often()
 # Test processes run side by side, and results are defined at one thread per fit.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"

@@ -9,6 +9,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Literal
 
 from fewlabel.errors import FewlabelError, suggest
@@ -33,7 +34,8 @@ def resolve_accelerator(trainer: dict[str, Any] | None) -> Literal["cpu", "gpu"]
             + suggest(str(accelerator), ACCELERATORS)
         )
     index = _device_index(trainer)
-    if accelerator == "cpu":
+    # A CPU build needs no asking, which spares a finished sweep the import.
+    if accelerator == "cpu" or (accelerator == "auto" and version("torch").endswith("+cpu")):
         return "cpu"
 
     import torch

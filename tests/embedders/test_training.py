@@ -68,6 +68,7 @@ def test_without_a_gpu(monkeypatch):
 
 
 def test_with_two_gpus(monkeypatch):
+    monkeypatch.setattr("fewlabel.training.version", lambda package: "2.13.0")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     assert torch_device({"devices": [1]}) == torch.device("cuda", 1)

@@ -171,11 +171,11 @@ def test_bfloat16_trains_like_float32(vae, snapshots):
 
 
 @pytest.mark.parametrize(
-    ("capabilities", "precision"),
-    [({"avx2": True}, "float32"), ({"avx512_bf16": True}, "bfloat16")],
+    ("flags", "precision"), [("avx2", "float32"), ("avx2 avx512_bf16", "bfloat16")]
 )
-def test_bfloat16_is_chosen_only_where_it_is_native(capabilities, precision, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities, raising=False)
+def test_bfloat16_is_chosen_only_where_it_is_native(flags, precision, monkeypatch, tmp_path):
+    (tmp_path / "cpuinfo").write_text(f"flags : {flags}\n")
+    monkeypatch.setattr("fewlabel.embedders.vae.settings.PROCESSOR", tmp_path / "cpuinfo")
     cpu = {"accelerator": "cpu"}
     assert fastest_precision(cpu) == precision
     assert VAEEmbedder(trainer=cpu).canonical_params()["precision"] == precision

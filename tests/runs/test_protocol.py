@@ -206,6 +206,7 @@ def test_an_experiment_runs_the_part_that_fits_the_data(table):
 
 def test_stacked_jobs_write_one_entry_per_repeat(table, compute, monkeypatch):
     sweep = (*table, "embedder=s_sae", "model=dgp", "protocol.repeats=3", "model.max_iter=3")
+    sweep += ("embedder.precision=float32",)
     with study_of(*sweep) as study, monkeypatch.context() as patch:
         patch.setattr(components, "STACKING_DEVICES", ("cpu", "gpu"))
         tasks = missing_tasks(study.plan, study.cache)

@@ -11,6 +11,7 @@ from types import FrameType
 
 from fewlabel.cli.arguments import parse_arguments
 from fewlabel.errors import FewlabelError
+from fewlabel.runs.startup import collect_garbage_less_often
 
 BAD_INPUT = 2
 RESUME = "Finished work is kept, and the same command carries on from it."
@@ -19,6 +20,7 @@ RESUME = "Finished work is kept, and the same command carries on from it."
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 1 if a cell failed, 2 for bad input, 128 + n after signal n."""
     argv = list(sys.argv[1:] if argv is None else argv)
+    collect_garbage_less_often()
     earlier_handler = signal.signal(signal.SIGTERM, _terminate)
     try:
         arguments = parse_arguments(argv)

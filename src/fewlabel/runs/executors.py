@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from fewlabel.runs.cells import Config
+from fewlabel.runs.startup import collect_garbage_less_often
 from fewlabel.training import resolve_accelerator
 
 # Each worker holds a CUDA context, so one per core would fill the card's memory.
@@ -99,6 +100,7 @@ def _numbered(function: Callable[[Any], Any], index: int, item: Any) -> tuple[in
 def _follow_driver(driver: int) -> None:
     """Leave Ctrl-C to the driver, and do not train on for hours if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_garbage_less_often()
 
     def exit_when_orphaned() -> None:
         while os.getppid() == driver:

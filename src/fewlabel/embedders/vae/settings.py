@@ -1,11 +1,13 @@
 """A VAE's settings once every automatic choice has been made."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fewlabel.training import intended_accelerator
 
 # Section 4.1 of the paper.
+PROCESSOR = Path("/proc/cpuinfo")
 PAPER_EPOCHS = {"dense": 1000, "convolutional": 500}
 PAPER_WARMUP_EPOCHS = 300
 
@@ -50,11 +52,7 @@ def paper_warmup(architecture: str, epochs: int) -> float:
 
 def fastest_precision(trainer: dict[str, Any] | None) -> str:
     """bfloat16 on a processor with instructions for it. Emulated, it is slower than float32."""
-    import torch
-
-    if intended_accelerator(trainer) == "gpu":
-        return "float32"
-    # Older versions of torch have no public way to ask.
-    capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()
-    native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
-    return "bfloat16" if native else "float32"
+    # Linux lists the instructions here. Asking torch would cost a finished sweep its import.
+    flags = PROCESSOR.read_text().split() if PROCESSOR.exists() else []
+    native = "avx512_bf16" in flags or "amx_bf16" in flags
+    return "bfloat16" if native and intended_accelerator(trainer) == "cpu" else "float32"
