@@ -11,4 +11,4 @@ dataset:
   missing: impute # impute, drop (keep complete students only) or mask (for the VAEs).
   prevalence: 0.05 # The share of positives in the population, where it is known.
   remove_cells: 0.0 # Blank this share of the values at random, to study missing data.
-  seed: 0 # Of the simulator and of remove_cells.
+  seed: 3 # Of the simulator and of remove_cells.

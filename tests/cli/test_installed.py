@@ -1,10 +1,12 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from packaging.specifiers import SpecifierSet
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -28,6 +30,8 @@ def test_an_installed_copy_runs_a_sweep_outside_the_checkout(source, tmp_path):
     site = tmp_path / "site"
     pip = ("-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index")
     python(*pip, "--target", site, package)
+    (installed,) = distributions(name="fewlabel", path=[str(site)])
+    assert "3.14" not in SpecifierSet(installed.metadata["Requires-Python"])
     outside = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
     home = python("-c", "from fewlabel.cli.choices import HOME; print(HOME)", **outside)
     assert Path(home.strip()) == site / "fewlabel"

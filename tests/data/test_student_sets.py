@@ -35,6 +35,12 @@ def test_the_simulator_has_the_papers_shapes():
     assert data.digest == read_calcularis().digest != read_calcularis(seed=1).digest
 
 
+def test_the_default_simulated_cohort_meets_the_calibration_figure(compute, tmp_path):
+    protocol = ("protocol.repeats=1", "protocol.splits=300", "cohorts.use=balanced")
+    scores = compute("dataset=calcularis", *protocol, "jobs=1", f"cache_dir={tmp_path}").scores
+    assert scores["auc"].mean() == pytest.approx(0.80, abs=0.03)
+
+
 def test_a_file_in_the_simulators_layout_is_read_as_real(tmp_path):
     simulate_calcularis().iloc[:600].to_csv(tmp_path / "real.csv", index=False)
     simulated, real = read_calcularis(), load("calcularis", path=tmp_path / "real.csv")

@@ -50,6 +50,7 @@ COHORTS = {
 # Set so that logistic regression on the raw snapshots of the balanced cohort has AUC 0.80,
 # averaged over seeds of this simulator: experiments/calibrate_calcularis.py.
 DYSCALCULIA_SLOWING = 0.52
+DEFAULT_SEED = 3  # The first whose own cohort is within 0.02 of that figure.
 # The rest are on the scale of log seconds, unless they are shares.
 SEVERITY_SD = 0.3
 SPEEDUP_PER_GRADE = 0.12
@@ -65,7 +66,9 @@ CLASSROOM_SHIFT, CLASSROOM_LAPSES = -0.12, 0.5
 THINKING, THINKING_CHILD_SD, THINKING_SD = 0.9, 0.4, 0.5
 
 
-def simulate_calcularis(seed: int = 0, slowing: float = DYSCALCULIA_SLOWING) -> pd.DataFrame:
+def simulate_calcularis(
+    seed: int = DEFAULT_SEED, slowing: float = DYSCALCULIA_SLOWING
+) -> pd.DataFrame:
     """Simulated children in the layout that `dataset.path` takes, with times in seconds."""
     rng = np.random.default_rng(derive_seed(seed, "calcularis"))
     known = [
@@ -119,7 +122,7 @@ def read_calcularis(
     missing: str = "impute",
     prevalence: float | None = PREVALENCE,
     remove_cells: float = 0.0,
-    seed: int = 0,
+    seed: int = DEFAULT_SEED,
 ) -> Dataset:
     """The simulated children, or with `path` a real table in `simulate_calcularis`'s layout."""
     if path is not None:

@@ -146,7 +146,7 @@ def _optimism(finding: Finding) -> str:
         return f"{picking} by less than 0.001."
     return (
         f"{picking} by about {number(finding.optimism)}: "
-        f"expect {number(finding.corrected)} on new data."
+        f"a fairer figure is {number(finding.corrected)}."
     )
 
 
