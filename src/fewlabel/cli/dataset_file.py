@@ -18,8 +18,12 @@ class _TextLoader(yaml.SafeLoader):
     """Keeps scalars as typed. Plain YAML reads the label `Yes` as true and the id `007` as 7."""
 
 
+def _as_typed(loader: _TextLoader, node: yaml.Node) -> str:
+    return str(node.value)
+
+
 for _kind in ("bool", "int", "float", "timestamp"):
-    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _TextLoader.construct_scalar)
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _as_typed)
 
 
 def is_dataset_file(choice: str) -> bool:
