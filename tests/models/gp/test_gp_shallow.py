@@ -143,3 +143,16 @@ def test_only_the_matrix_that_fails_gets_more_jitter():
     assert_allclose(restored[:, 0, 0], [1 + 1e-5, 1 + 1e-3], rtol=1e-9)
     with pytest.raises(FewlabelError, match="layer 2"):
         whitener(torch.stack([good, 3 * bad - 2 * good]), 1e-5, ["layer 1", "layer 2"])
+
+
+@pytest.mark.parametrize("height", [1, 7, 64])
+def test_the_height_of_the_exact_gps_strips_changes_nothing(height, monkeypatch):
+    generator = torch.Generator().manual_seed(0)
+    data = torch.randn(30, 4, generator=generator, dtype=torch.float64)
+    logs = {"log_lengthscales": [0.1, 0.5, -0.2], "log_signal": 0.3, "log_noise": -1.0}
+    parameters = {name: torch.tensor(log, dtype=torch.float64) for name, log in logs.items()}
+    whole = exact.MarginalLikelihood(data[:, :3], data[:, 3]).value_and_gradient(parameters)
+    monkeypatch.setattr(exact, "STRIP_ROWS", height)
+    likelihood = exact.MarginalLikelihood(data[:, :3], data[:, 3])
+    for _ in range(2):  # The second call finds the first one's leftovers in the matrices.
+        torch.testing.assert_close(likelihood.value_and_gradient(parameters), whole)

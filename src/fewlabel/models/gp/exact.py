@@ -26,28 +26,38 @@ PATIENCE, LEAST_GAIN = 5, 1e-4
 # beyond this many the noise is searched in smaller units. Units that are too small let the
 # lengthscales shrink to explain what the lagging noise cannot, and end in a poor optimum.
 PLAIN_SEARCH_ROWS = 200
+STRIP_ROWS = 128
 
 
 class MarginalLikelihood:
     """log p(y | X) for inputs (N, D) and targets (N,).
 
-    It owns its two N x N matrices, because fresh memory of that size costs as much as filling it.
+    The kernel matrix is symmetric, so only its upper part is made, in strips of rows that stay in
+    the processor's cache while they are worked on. The strips and the factor are allocated once,
+    because fresh memory of that size costs as much as filling it.
     """
 
     def __init__(self, inputs: Tensor, targets: Tensor) -> None:
         self.inputs, self.targets = inputs, targets[:, None]
-        size = (len(inputs), len(inputs))
-        # LAPACK works in place only on matrices that are stored by column.
-        self.covariance, self.factor = inputs.new_empty(size).mT, inputs.new_empty(size).mT
+        n = len(inputs)
+        # LAPACK works in place only on matrices that are stored by column. It uses the lower part.
+        self.factor = inputs.new_zeros(n, n).mT
+        height = STRIP_ROWS if inputs.is_cpu else n
+        self.strips = [
+            (slice(at, at + height), slice(at, n), inputs.new_empty(min(height, n - at), n - at))
+            for at in range(0, n, height)
+        ]
 
     def value(self, parameters: Tensors) -> tuple[Tensor, Tensor]:
         """The objective and the weights (K + σ²I)⁻¹y (N, 1). Leaves the factor in `factor`."""
         scaled = self.inputs / parameters["log_lengthscales"].exp()
         signal, noise = _variances(parameters)
-        correlation(scaled, scaled, out=self.covariance.mT).mul_(signal)
         for jitter in RELATIVE_JITTERS:
-            self.covariance.diagonal().copy_(signal * (1 + jitter) + noise)
-            if _factorise(self.covariance, out=self.factor):
+            for rows, columns, strip in self.strips:
+                correlation(scaled[rows], scaled[columns], out=strip).mul_(signal)
+                self.factor.mT[rows, columns] = strip
+            self.factor.diagonal().copy_(signal * (1 + jitter) + noise)
+            if _factorise(self.factor):
                 break
         else:
             raise FewlabelError(
@@ -63,14 +73,18 @@ class MarginalLikelihood:
         value, weights = self.value(parameters)
         scaled = self.inputs / parameters["log_lengthscales"].exp()
         signal, noise = _variances(parameters)
-        minus_g = _invert(self.factor).addmm_(weights, weights.mT, alpha=-1)
-        trace = -minus_g.trace()
-        # G ∘ K is symmetric, so the part below its diagonal stands for both halves.
-        half = minus_g.mul_(self.covariance).mT.triu_(1)
-        totals = half.sum(0) + half.sum(1)
-        spread = 2 * (half @ scaled) - totals[:, None] * scaled
+        inverse = _invert(self.factor).mT
+        trace = weights.square().sum() - inverse.trace()
+        totals, products = scaled.new_zeros(len(scaled)), torch.empty_like(scaled)
+        for rows, columns, strip in self.strips:
+            # −G ∘ K is symmetric too, so the part above its diagonal stands for both halves.
+            half = strip.mul_(inverse[rows, columns].addcmul_(weights[rows], -weights[columns].mT))
+            half[:, : len(half)].triu_(1)
+            totals[rows] += half.sum(1)
+            totals[columns] += half.sum(0)
+            products[rows] = half @ scaled[columns]
         return value, {
-            "log_lengthscales": (scaled * spread).sum(0),
+            "log_lengthscales": (scaled * (2 * products - totals[:, None] * scaled)).sum(0),
             "log_signal": signal * trace - totals.sum(),
             "log_noise": noise * trace,
         }
@@ -78,12 +92,12 @@ class MarginalLikelihood:
 
 # On the CPU these two, which are nearly all of the work, go to SciPy's LAPACK: on an AMD
 # processor it takes half the time of the MKL inside torch.
-def _factorise(matrix: Tensor, out: Tensor) -> bool:
-    """Write the lower Cholesky factor to `out`, and say whether there is one."""
+def _factorise(matrix: Tensor) -> bool:
+    """Replace the lower triangle by its Cholesky factor, and say whether there is one."""
     if matrix.is_cpu:
-        return not lapack.dpotrf(out.copy_(matrix).numpy(), lower=True, overwrite_a=True)[1]
-    failed = matrix.new_empty((), dtype=torch.int32)
-    torch.linalg.cholesky_ex(matrix, out=(out, failed))
+        return not lapack.dpotrf(matrix.numpy(), lower=True, overwrite_a=True, clean=False)[1]
+    factor, failed = torch.linalg.cholesky_ex(matrix)
+    matrix.copy_(factor)
     return not failed
 
 
@@ -136,7 +150,7 @@ def fit(
         ).x
     parameters = layout.split(as_tensor(point * units, device))
     value, weights = likelihood.value(parameters)
-    solved = {"objective": value, "weights": weights, "factor": likelihood.factor}
+    solved = {"objective": value, "weights": weights, "factor": likelihood.factor.tril_()}
     return as_arrays(parameters | solved) | {
         "inputs": inputs,
         "n_rows": np.array(len(inputs)),
