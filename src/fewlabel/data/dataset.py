@@ -50,7 +50,7 @@ class Dataset:
     inputs : snapshots, or an (n,) object array of texts
     ids : (n,) object array of unique strings, spelled as in the file
     labels : (n,) int, an index into `classes` or `UNLABELED`
-    classes : the names of the negative and the positive class, in that order
+    classes : the classes' names. Of two, the negative comes first and the positive second.
     cohorts : (n,) object array, each labelled row's cohort and "" for the others
     groups : (n,) int, optional. Rows that share a number stay on one side of every split.
     prevalence : the share of positives in the population, where it is known
@@ -60,6 +60,7 @@ class Dataset:
     warnings : those of the notes that may spoil a study
     dropped : for each reason, the labels of the rows that were left out for it
     ids_read : from `read_new`, the ids of all the file's students in order, the dropped included
+    subgroups : for each column that results are broken down by, (n,) texts, with "" for a blank
     """
 
     name: str
@@ -76,6 +77,7 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     dropped: dict[str, np.ndarray] = field(default_factory=dict)
     ids_read: np.ndarray | None = None
+    subgroups: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
