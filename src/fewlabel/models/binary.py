@@ -27,7 +27,7 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) != 2:
             raise FewlabelError(
                 "Only binary classification is supported, and the training rows hold "
-                f"{len(self.classes_)} class(es). Set dataset.positive and dataset.negative."
+                f"{len(self.classes_)} class(es). For more than two, use fewlabel.models.OneVsRest."
             )
         self._fit(X, y)
         return self

@@ -9,6 +9,8 @@ import numpy as np
 class SplitPredictions:
     """Predictions for S splits of the same n rows. Entries of training rows mean nothing.
 
+    With K > 2 classes each (S, n) array is (S, n, K), and the most probable class is predicted.
+
     Attributes
     ----------
     score : (S, n)

@@ -9,6 +9,12 @@ from scipy import sparse
 from sklearn.base import clone
 
 from fewlabel.errors import FewlabelError
+from fewlabel.models.multiclass import (
+    OneVsRest,
+    needs_one_vs_rest,
+    shared_probabilities,
+    shared_scores,
+)
 from fewlabel.models.platt import with_probabilities
 from fewlabel.models.predictions import SplitPredictions
 from fewlabel.seeds import derive_seed
@@ -19,9 +25,10 @@ def predict_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> Spli
 
     Parameters
     ----------
-    model : any scikit-learn classifier. If it has `predict_splits`, that fits all splits at once.
+    model : any scikit-learn classifier. If it has `predict_splits`, that fits all splits at once
+        for two classes.
     X : (n, D) array or sparse matrix
-    y : (n,) in {0, 1}
+    y : (n,) the classes, numbered from 0
     train : (S, n) bool. The splits may differ in size.
     """
     X = X.tocsr() if sparse.issparse(X) else np.asarray(X, dtype=np.float64)
@@ -31,16 +38,32 @@ def predict_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> Spli
             "predict_splits takes X (n, D), y (n,) and a boolean train (S, n), "
             f"not {X.shape}, {y.shape} and {train.dtype} {train.shape}."
         )
-    if not np.isin(y, (0, 1)).all():
-        raise FewlabelError("predict_splits takes the labels 0 and 1 only.")
-    one_class = ~((train & (y == 0)).any(axis=1) & (train & (y == 1)).any(axis=1))
-    if one_class.any():
+    classes = np.arange(max(len(np.unique(y)), 2))
+    if not np.isin(y, classes).all():
+        raise FewlabelError("predict_splits takes the labels 0 and 1, or 0 to K - 1 for K classes.")
+    y = y.astype(int)
+    seen = np.sum([(train & (y == label)).any(axis=1) for label in classes], axis=0)
+    if seen.min() < len(classes):
+        held = "one class" if seen.min() <= 1 else f"{seen.min()} of the {len(classes)} classes"
         raise FewlabelError(
-            f"Split {one_class.argmax()} has one class to train on. Use a larger training size."
+            f"Split {seen.argmin()} has {held} to train on. Use a larger training size."
         )
-    if hasattr(model, "predict_splits"):
-        return model.predict_splits(X, y.astype(int), train)
-    return loop_splits(model, X, y.astype(int), train)
+    if len(classes) > 2 and needs_one_vs_rest(model):
+        return _joined([predict_splits(model, X, y == label, train) for label in classes])
+    if len(classes) == 2 and hasattr(model, "predict_splits"):
+        return model.predict_splits(X, y, train)
+    return loop_splits(model, X, y, train)
+
+
+def _joined(parts: list[SplitPredictions]) -> SplitPredictions:
+    """What `OneVsRest` predicts, from the predictions for each class against the rest."""
+    score = np.stack([part.score for part in parts], axis=-1)
+    probability = np.stack([part.probability for part in parts], axis=-1)
+    return SplitPredictions(
+        shared_scores(score),
+        shared_probabilities(probability, score),
+        np.sum([part.fit_seconds for part in parts], axis=0),
+    )
 
 
 def loop_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
@@ -56,7 +79,7 @@ def loop_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPr
         fit_seconds[split] = time.perf_counter() - start
         for name, values in predict_rows(member, X[~rows]).items():
             if name not in outputs:
-                outputs[name] = np.zeros(train.shape)
+                outputs[name] = np.zeros(train.shape + values.shape[1:])
             outputs[name][split, ~rows] = values
     return SplitPredictions(fit_seconds=fit_seconds, **outputs)
 
@@ -77,14 +100,23 @@ def seeded_for_split(model: Any, rows: np.ndarray) -> Any:
 
 
 def predict_rows(fitted: Any, X: Any) -> dict[str, np.ndarray]:
-    """A fitted classifier's (n,) `score` and `probability`, and a GP's `mean` and `variance`."""
+    """A fitted classifier's `score` and `probability`, and a GP's `mean` and `variance`.
+
+    Each is (n,) for the second of two classes, or (n, K) for K > 2 classes.
+    """
     if hasattr(fitted, "predict_proba"):
-        probability = fitted.predict_proba(X)[:, 1]
+        probability = fitted.predict_proba(X)
+        probability = probability[:, 1] if probability.shape[1] == 2 else probability
+    elif len(getattr(fitted, "classes_", ())) > 2:
+        probability = (fitted.predict(X)[:, None] == fitted.classes_).astype(float)
     else:
         probability = np.asarray(fitted.predict(X), dtype=float)
     outputs = {"score": probability, "probability": probability}
-    if hasattr(fitted, "decision_function"):
+    if probability.ndim == 1 and hasattr(fitted, "decision_function"):
         outputs["score"] = np.ravel(fitted.decision_function(X))
+    elif isinstance(fitted, OneVsRest):
+        # Others' K scores, such as a softmax's inputs, need not be comparable from row to row.
+        outputs["score"] = fitted.decision_function(X)
     if hasattr(fitted, "predict_distribution"):
         outputs["mean"], outputs["variance"] = fitted.predict_distribution(X)
     if any(np.isnan(values).any() for values in outputs.values()):
