@@ -7,6 +7,7 @@ dataset:
   path: null # A real table in the layout that docs/data.md describes.
   unlabeled: null # A second such table, of children for the pool.
   group: null # A column whose children stay on one side of each split.
+  subgroups: null # Columns of that table, such as [sex], to break the results down by.
   encoding: utf-8
   missing: impute # impute, drop (keep complete students only) or mask (for the VAEs).
   prevalence: 0.05 # The share of positives in the population, where it is known.

@@ -12,10 +12,12 @@ dataset:
   label: label # A table's column of labels.
   positive: null # A label or a folder's name, or a list. Left out, the error lists the choices.
   negative: null # By default all others. If given, the remaining values count as unlabeled.
+  classes: null # In place of those two: [a,b,c], {low:[a,b],high:c} or all. Others are unlabeled.
   language: en # An ISO 639-1 code, for stop words and stemming, or none.
   id: null # A column. By default a text's number, or its file's path in the folder.
   cohort: null # A column.
   group: null # A column, such as the author. A group stays on one side of every split.
+  subgroups: null # Columns, such as [sex,language], to break the results down by. Never features.
   labels: null # A second table that holds the labels.
   labels_id: null # Its column of ids.
   unlabeled: null # A second file or folder, of texts without labels.

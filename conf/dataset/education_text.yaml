@@ -16,9 +16,11 @@ dataset:
   label: null
   positive: null # By default education.
   negative: null
+  classes: null
   id: null
   cohort: null
   group: null
+  subgroups: null
   labels: null
   labels_id: null
   unlabeled: null

@@ -23,9 +23,11 @@ dataset:
   label: null # The column of labels. Blank and NA are unlabeled.
   positive: null # Its value or values for the positive class.
   negative: null # By default every other value. If given, the other values are unlabeled.
+  classes: null # In place of those two: [a,b,c], {low:[a,b],high:c} or all. Others are unlabeled.
   cohort: null # A column that splits the labelled students into studies of their own.
   group: null # A column, such as the school, whose students stay on one side of each split.
-  labels: null # A second file that holds the label, cohort or group.
+  subgroups: null # Columns, such as [sex,language], to break the results down by. Never features.
+  labels: null # A second file that holds the label, cohort, group or subgroups.
   labels_id: null # Its column of ids. By default the one named as in this file, else the first.
   unlabeled: null # A second file like this one, of students for the pool.
   decimal: null # point or comma, where the numbers leave it open.

@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from rich import box
 from rich.console import Console, JustifyMethod
 from rich.table import Table
@@ -16,6 +17,7 @@ from fewlabel.data.remarks import counted
 from fewlabel.errors import FewlabelError
 
 MOST_LINES = 60
+COUNTS_PER_LINE = 6
 CHARACTERS_PER_VALUE = 24
 
 
@@ -25,8 +27,9 @@ def show_dataset(dataset: Dataset) -> None:
     noun = "texts" if dataset.is_text else "students"
     simulated = "simulated " if dataset.simulated else ""
     console.print(_plain(f"{dataset.name}: {len(dataset):,} {simulated}{noun}"), style="bold")
-    counts = [[name, *(f"{n:,}" for n in row)] for name, row in found.counts.iterrows()]
-    console.print(_table(["", *found.counts.columns], counts, justify="right"))
+    _show_counts(console, "", found.counts)
+    if dataset.subgroups:
+        _show_counts(console, "subgroup", found.subgroups)
     if found.names is not None and found.filled is not None:
         _show_grid(console, found.names, found.filled, has_steps=dataset.steps is not None)
     for note in found.notes:
@@ -77,6 +80,14 @@ def show_file(path: Path, output: Path | None, encoding: str = "utf-8") -> None:
     else:
         command = f"fewlabel inspect {shlex.quote(f'dataset={output}')}"
         console.print(f"Wrote {output}. Check its guesses, then run: {command}")
+
+
+def _show_counts(console: Console, heading: str, counts: pd.DataFrame) -> None:
+    # Many classes would not fit side by side.
+    for start in range(0, counts.shape[1], COUNTS_PER_LINE):
+        part = counts.iloc[:, start : start + COUNTS_PER_LINE]
+        rows = [[str(name), *(f"{n:,}" for n in row)] for name, row in part.iterrows()]
+        console.print(_table([heading, *part.columns], rows, justify="right"))
 
 
 def _show_grid(console: Console, names: np.ndarray, filled: np.ndarray, has_steps: bool) -> None:

@@ -112,10 +112,14 @@ def _text_value(text: str) -> Any:
             return [_text_value(item) for item in items]
         pairs = [_split(item, ":") for item in items]
         if all(len(pair) > 1 for pair in pairs):
-            return {
-                _text_value(key.strip()): _text_value(":".join(rest).strip())
-                for key, *rest in pairs
-            }
+            keys = [_text_value(pair[0].strip()) for pair in pairs]
+            if not all(isinstance(key, str) and keys.count(key) == 1 for key in keys):
+                raise FewlabelError(
+                    f"In {text}, each colon needs a name of its own before it. Several values for "
+                    "one name are a list: {a:[x,y],b:z}."
+                )
+            values = (_text_value(":".join(pair[1:]).strip()) for pair in pairs)
+            return dict(zip(keys, values, strict=True))
     return text
 
 

@@ -9,7 +9,7 @@ from fewlabel.data.inspection import Inspection, inspect_dataset
 from fewlabel.data.log import read_log
 from fewlabel.data.new import read_new
 from fewlabel.data.public_students import read_credential, read_dytective
-from fewlabel.data.public_texts import read_dbpedia, read_iflytek
+from fewlabel.data.public_texts import read_dbpedia, read_iflytek, read_iflytek_stages
 from fewlabel.data.starter import starter_config
 from fewlabel.data.table import read_table
 
@@ -27,6 +27,7 @@ __all__ = [
     "read_dytective",
     "read_education_text",
     "read_iflytek",
+    "read_iflytek_stages",
     "read_log",
     "read_new",
     "read_table",

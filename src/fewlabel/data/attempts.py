@@ -1,12 +1,11 @@
 """From a log's rows to snapshots: which rows count, and which step of which task each one is."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from fewlabel.data.cells import categories, distinct, label_key, merge_spellings
+from fewlabel.data.cells import categories, distinct, label_key, merge_spellings, natural_order
 from fewlabel.data.dataset import Snapshots
 from fewlabel.data.dates import parse_order
 from fewlabel.data.files import get_column, locate
@@ -107,12 +106,6 @@ def make_snapshots(
     return Snapshots(flat, names, layout.steps, items, tuple(item_names)), task_names
 
 
-def _natural_order(name: str) -> list[tuple[int, str]]:
-    """A key that puts "task 2" before "task 10"."""
-    parts = re.split(r"(\d+)", label_key(name))
-    return [(len(part) if at % 2 else 0, part) for at, part in enumerate(parts)]
-
-
 def _rows_by_task(
     frame: pd.DataFrame, keep: np.ndarray, layout: LogLayout, remarks: Remarks, is_study: bool
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -130,7 +123,7 @@ def _rows_by_task(
     occurs = np.bincount(codes, minlength=len(parts))[owner_of_part] > 0
     present = [spellings[code] for code in np.unique(found[occurs & (found >= 0)])]
 
-    names = layout.tasks or sorted(present, key=_natural_order)
+    names = layout.tasks or sorted(present, key=natural_order)
     keys = set(map(label_key, present))
     absent = [name for name in names if label_key(name) not in keys]
     if not present or (absent and (is_study or absent == names)):

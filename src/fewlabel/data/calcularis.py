@@ -17,6 +17,7 @@ import pandas as pd
 
 from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
 from fewlabel.data.labels import Labelling
+from fewlabel.data.options import Names
 from fewlabel.data.students import Students, Study, assemble
 from fewlabel.data.table import log_times_reader, read_table
 from fewlabel.errors import FewlabelError
@@ -117,6 +118,7 @@ def read_calcularis(
     *,
     unlabeled: str | None = None,
     group: str | None = None,
+    subgroups: Names | None = None,
     encoding: str = "utf-8",
     name: str = "calcularis",
     missing: str = "impute",
@@ -137,6 +139,7 @@ def read_calcularis(
             negative=CLASSES[0],
             cohort="cohort",
             group=group,
+            subgroups=subgroups,
             unlabeled=unlabeled,
             encoding=encoding,
             name=name,
@@ -145,8 +148,9 @@ def read_calcularis(
             remove_cells=remove_cells,
             seed=seed,
         )
-    if unlabeled is not None or group is not None:
-        raise FewlabelError("dataset.unlabeled and dataset.group need a real file: dataset.path.")
+    for key, value in {"unlabeled": unlabeled, "group": group, "subgroups": subgroups}.items():
+        if value is not None:
+            raise FewlabelError(f"dataset.{key} needs a real file: dataset.path.")
     study = Study(name, missing, prevalence, remove_cells, seed)
     frame = simulate_calcularis(seed)
     values = np.ascontiguousarray(np.log(frame[COLUMNS].to_numpy()))

@@ -35,6 +35,12 @@ def label_key(text: str) -> str:
     return _WHOLE_NUMBER.sub(r"\1", fold(text))
 
 
+def natural_order(name: str) -> list[tuple[int, str]]:
+    """A key that puts "task 2" before "task 10"."""
+    parts = re.split(r"(\d+)", label_key(name))
+    return [(len(part) if at % 2 else 0, part) for at, part in enumerate(parts)]
+
+
 def arrow(cells: pd.Series) -> pa.ChunkedArray:
     """A column of `read_frame` as Arrow holds it, without a copy."""
     held = pa.array(cells)

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewlabel.data.classes import ClassChoice, Classes
 from fewlabel.data.corpus_files import FILE, LABEL, TEXT, read_texts_frame
 from fewlabel.data.corpus_study import check_sampling, corpus_dataset
-from fewlabel.data.dataset import UNLABELED, Dataset
+from fewlabel.data.dataset import Dataset
 from fewlabel.data.files import file_stem, get_column, has_column, locate
 from fewlabel.data.headers import fold
 from fewlabel.data.labels import Labelling, no_labels, read_labels
-from fewlabel.data.options import Names
+from fewlabel.data.options import Names, as_list
 from fewlabel.data.remarks import examples
 from fewlabel.errors import FewlabelError
 
@@ -26,10 +27,12 @@ def read_corpus(
     label: str | None = LABEL,
     positive: Names | None = None,
     negative: Names | None = None,
+    classes: Classes | None = None,
     language: str = "en",
     id: str | None = None,
     cohort: str | None = None,
     group: str | None = None,
+    subgroups: Names | None = None,
     labels: str | Path | None = None,
     labels_id: str | None = None,
     unlabeled: str | Path | None = None,
@@ -45,27 +48,30 @@ def read_corpus(
 
     Parameters
     ----------
-    text, label, id, cohort, group : a table's columns. Without `id` a text's id is its number,
-        from 1, and in a folder its file's path. With `label=None` no labels are read.
+    text, label, id, cohort, group, subgroups : a table's columns. Without `id` a text's id is its
+        number, from 1, and in a folder its file's path. With `label=None` no labels are read.
     positive, negative : the label's values, or the folders' names. Without `negative` every
         other value is negative; with it, the others are unlabeled.
+    classes : in their place, a list of labels, a mapping from each class's name to its labels, or
+        "all". Other labels count as unlabeled.
     language : for the features, which take it from the dataset's config
     labels, labels_id : a second table that holds the labels, and its column of ids
     unlabeled : a second file or folder, of texts that only join the pool
     sample : how many labels to use, as balanced as the corpus allows and drawn by `seed`, or
-        "balanced" for all of the rarer class and as many of the other
+        "balanced" for all of the rarest class and as many of each other
     prevalence : the share of positives in the population. By default that among all labels.
     format : "table", "lines", or "auto": a .txt file is lines unless it has the column `text`
     decode_errors : "replace" reads a folder's damaged files, where "strict" refuses them
     """
     check_sampling(sample, prevalence)
+    choice, subgroups = ClassChoice(positive, negative, classes), as_list(subgroups)
     reader = corpus_reader(text, id, language, encoding, decode_errors)
 
     def read(source: str | Path, key: str, format: str) -> pd.DataFrame:
         return read_texts_frame(
             source,
             text=text,
-            expect=[label, id, cohort, group],
+            expect=[label, id, cohort, group, *subgroups],
             format=format,
             encoding=encoding,
             decode_errors=decode_errors,
@@ -75,8 +81,8 @@ def read_corpus(
     frame = read(path, "dataset.path", format)
     name = name or file_stem(Path(path).expanduser().resolve())
     if label is None:
-        if positive is not None:
-            raise FewlabelError("dataset.positive needs dataset.label, the column of labels.")
+        if key := choice.key or (subgroups and "subgroups"):
+            raise FewlabelError(f"dataset.{key} needs dataset.label, the column of labels.")
         return _without_labels(name, frame, reader)
     if frame.attrs["layout"] != "table":
         _check_without_header(frame, text, label if labels is None else None)
@@ -85,10 +91,10 @@ def read_corpus(
         ids,
         frame,
         label=label,
-        positive=positive,
-        negative=negative,
+        choice=choice,
         cohort=cohort,
         group=group,
+        subgroups=subgroups,
         labels=labels,
         labels_id=labels_id,
         id_column=id or (FILE if frame.attrs["layout"] == "folder" else None),
@@ -96,13 +102,13 @@ def read_corpus(
         noun="text",
     )
     _describe(frame, labelling)
-    if negative is None and labels is None:
+    if negative is None and classes is None and labels is None:
         _warn_of_stray_labels(get_column(frame, label, "dataset.label"), labelling)
     if unlabeled is not None:
         second = read(unlabeled, "dataset.unlabeled", "auto")
         texts = np.concatenate([texts, _texts(second, text)])
         ids = np.concatenate([ids, "unlabeled:" + _ids(second, None)])
-        _add_unlabeled(labelling, len(second))
+        labelling.add_unlabeled(len(second))
         _describe(second, labelling, " They are unlabeled.")
     return corpus_dataset(
         name,
@@ -240,11 +246,3 @@ def _warn_of_stray_labels(cells: pd.Series, labelling: Labelling) -> None:
             f"{examples(counts.index[counts == 1].tolist())}. If they are slips, mend them or "
             "list the true negatives in dataset.negative."
         )
-
-
-def _add_unlabeled(labelling: Labelling, n_rows: int) -> None:
-    labelling.labels = np.concatenate([labelling.labels, np.full(n_rows, UNLABELED)])
-    labelling.cohorts = np.concatenate([labelling.cohorts, np.full(n_rows, "", dtype=object)])
-    if labelling.groups is not None:
-        own = labelling.groups.max() + 1 + np.arange(n_rows)
-        labelling.groups = np.concatenate([labelling.groups, own])

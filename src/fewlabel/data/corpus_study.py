@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from fewlabel.data.classes import check_prevalence_applies, class_words
 from fewlabel.data.dataset import UNLABELED, Dataset
 from fewlabel.data.headers import fold
 from fewlabel.data.labels import Labelling
@@ -18,7 +19,8 @@ from fewlabel.errors import FewlabelError
 from fewlabel.seeds import derive_seed
 
 BALANCED = "balanced"
-SMALLEST_SAMPLE = 4
+# One text on each side of a split.
+FEWEST_PER_CLASS = 2
 OPENING_CHARACTERS = 100
 
 _SPACE_AND_PUNCTUATION = re.compile(r"[\s\0.,;:!?'\"()\[\]‘’“”–—…。、《》「」-]+")
@@ -27,12 +29,15 @@ _SPACE_AND_PUNCTUATION = re.compile(r"[\s\0.,;:!?'\"()\[\]‘’“”–—…�
 def check_sampling(sample: int | str | None, prevalence: float | None) -> None:
     """Refuse settings that cannot work, before any file is read."""
     check_prevalence(prevalence)
-    if sample not in (None, BALANCED) and not (
-        isinstance(sample, int) and sample >= SMALLEST_SAMPLE
-    ):
+    _check_sample(sample, n_classes=2)
+
+
+def _check_sample(sample: int | str | None, n_classes: int) -> None:
+    least = FEWEST_PER_CLASS * n_classes
+    if sample not in (None, BALANCED) and not (isinstance(sample, int) and sample >= least):
         raise FewlabelError(
-            f"dataset.sample={sample} must be a number of texts, {SMALLEST_SAMPLE} or more, or "
-            f"'{BALANCED}' for all of the rarer class and as many of the other."
+            f"dataset.sample={sample} must be a number of texts, {least} or more, or "
+            f"'{BALANCED}' for all of the rarest class and as many of each other."
         )
 
 
@@ -49,6 +54,9 @@ def corpus_dataset(
     simulated: bool = False,
 ) -> Dataset:
     """Drop the empty texts, choose whose labels are used, and group the duplicates."""
+    n_classes = len(labelling.classes)
+    _check_sample(sample, n_classes)
+    check_prevalence_applies(prevalence, labelling.classes)
     empty = texts == ""
     if empty[labelling.labels != UNLABELED].all():
         raise FewlabelError(f"Every labelled text of {name} is empty. Check dataset.text.")
@@ -59,15 +67,19 @@ def corpus_dataset(
             f"{np.sum(labelling.labels[empty] != UNLABELED):,} of them labelled."
         )
         texts, ids = texts[~empty], ids[~empty]
-        labelling.labels, labelling.cohorts = labelling.labels[~empty], labelling.cohorts[~empty]
-        if labelling.groups is not None:
-            labelling.groups = labelling.groups[~empty]
-    known = labelling.labels[labelling.labels != UNLABELED]
-    if known.min() == known.max():
+        labelling.keep(~empty)
+    sizes = np.bincount(labelling.labels[labelling.labels != UNLABELED], minlength=n_classes)
+    if not sizes.all():
         raise FewlabelError(
-            f"Every text of the class '{labelling.classes[1 - known[0]]}' is empty, which leaves "
-            "a single class."
+            f"Every text of the class '{labelling.classes[sizes.argmin()]}' is empty, which leaves "
+            + (
+                "a single class."
+                if n_classes == 2
+                else "it no text. Take it out of dataset.classes."
+            )
         )
+    if n_classes == 2:
+        prevalence = prevalence or float(sizes[1] / sizes.sum())
     if sample is not None:
         _keep_sample(labelling, sample, seed)
     _group_duplicates(texts, ids, labelling)
@@ -79,7 +91,8 @@ def corpus_dataset(
         classes=labelling.classes,
         cohorts=labelling.cohorts,
         groups=labelling.groups,
-        prevalence=prevalence or float(known.mean()),
+        subgroups=labelling.subgroups,
+        prevalence=prevalence,
         simulated=simulated,
         notes=tuple(labelling.notes),
         reader=reader,
@@ -90,22 +103,28 @@ def corpus_dataset(
 
 def _keep_sample(labelling: Labelling, sample: int | str, seed: int) -> None:
     """Hide the labels outside a sample that is as balanced as the corpus allows."""
-    negatives, positives = (np.flatnonzero(labelling.labels == label) for label in (0, 1))
-    available = len(negatives) + len(positives)
-    size = sample if isinstance(sample, int) else 2 * min(len(negatives), len(positives))
+    members = [np.flatnonzero(labelling.labels == code) for code in range(len(labelling.classes))]
+    available = sum(map(len, members))
+    size = sample if isinstance(sample, int) else len(members) * min(map(len, members))
     if size >= available:
         if size > available:
             labelling.warn(f"dataset.sample={sample} is more than the {available:,} labels.")
         return
-    n_positive = min(len(positives), max(size // 2, size - len(negatives)))
+    # The classes take turns to add a text, and one that has run out is passed over.
     rng = np.random.default_rng(derive_seed(seed, "sample"))
-    for rows, kept in ((positives, n_positive), (negatives, size - n_positive)):
-        hidden = rng.permutation(rows)[kept:]
-        labelling.labels[hidden], labelling.cohorts[hidden] = UNLABELED, ""
+    turns = np.zeros(len(labelling.labels), dtype=int)
+    for rows in reversed(members):
+        turns[rng.permutation(rows)] = np.arange(len(rows))
+    labelled = np.concatenate(members)
+    hidden = labelled[np.argsort(turns[labelled], kind="stable")[size:]]
+    labelling.labels[hidden], labelling.cohorts[hidden] = UNLABELED, ""
+    kept = [
+        f"{np.sum(labelling.labels == code):,} {called}"
+        for code, called in class_words(labelling.classes).items()
+    ]
     labelling.notes.append(
-        f"The study uses a sample of {size:,} labels ({n_positive:,} positive, "
-        f"{size - n_positive:,} negative). The other {available - size:,} labelled texts count "
-        "as unlabeled."
+        f"The study uses a sample of {size:,} labels ({', '.join(kept)}). The other "
+        f"{available - size:,} labelled texts count as unlabeled."
     )
 
 

@@ -43,7 +43,7 @@ def read_education_text(
     given = {key: value for key, value in corpus_options.items() if value is not None}
     shared: dict[str, Any] = {"sample": sample, "seed": seed, "prevalence": prevalence}
     if path is not None:
-        options = {"positive": "education", **given}
+        options = given if "classes" in given else {"positive": "education", **given}
         return read_corpus(path, language=language, name=name, **shared, **options)
     if given:
         raise FewlabelError(

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fewlabel.data.cells import natural_order
+from fewlabel.data.classes import class_words
 from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
 from fewlabel.data.leaks import revealing_columns, revealing_groups, revealing_words
 from fewlabel.data.remarks import examples
@@ -31,12 +33,14 @@ class Inspection:
     ----------
     counts : a column for each class and for the unlabeled. The rows are "read", one for each
         reason to drop, "kept", and one for each cohort if there are several.
+    subgroups : the same columns, with a row for each value of each subgroup column
     names, filled : (T, F) each snapshot column's name, and the share of students who have a value
         in it. None for texts. Without a time axis T is 1.
     notes, warnings : sentences. None is in both.
     """
 
     counts: pd.DataFrame
+    subgroups: pd.DataFrame
     names: np.ndarray | None
     filled: np.ndarray | None
     notes: list[str]
@@ -47,7 +51,8 @@ def inspect_dataset(dataset: Dataset) -> Inspection:
     """Count a dataset's rows, and look for what would make its scores too high or meaningless."""
     warnings = [*dataset.warnings, *_class_warnings(dataset), *revealing_groups(dataset)]
     notes = [note for note in dataset.notes if note not in dataset.warnings]
-    counts = _count(dataset)
+    counts, subgroups = _count(dataset), _count_subgroups(dataset)
+    notes += _subgroup_notes(subgroups)
     if not isinstance(dataset.inputs, Snapshots):
         least, median, most = np.quantile(list(map(len, dataset.inputs)), [0, 0.5, 1]).astype(int)
         notes.append(f"Texts have {least:,} to {most:,} characters, {median:,} at the median.")
@@ -56,54 +61,91 @@ def inspect_dataset(dataset: Dataset) -> Inspection:
         warnings += _copy_warnings(dataset, copies, among_labelled=False) + revealing_words(
             dataset, dataset.inputs
         )
-        return Inspection(counts, None, None, notes, warnings)
+        return Inspection(counts, subgroups, None, None, notes, warnings)
 
     snapshots = dataset.inputs
     names = np.array(snapshots.columns, dtype=object).reshape(snapshots.steps or 1, -1)
     filled = (~np.isnan(snapshots.values)).mean(axis=0).reshape(names.shape)
     warnings += _copy_warnings(dataset, _snapshot_copies(snapshots.values), among_labelled=True)
     warnings += _column_warnings(snapshots, names, filled) + revealing_columns(dataset, snapshots)
-    return Inspection(counts, names, filled, notes, warnings)
+    return Inspection(counts, subgroups, names, filled, notes, warnings)
+
+
+def _per_class(dataset: Dataset, rows: dict[str, np.ndarray]) -> pd.DataFrame:
+    """For each named array of labels, how many are of each class and how many unlabeled."""
+    headings = dict(enumerate(dataset.classes))
+    if len(headings) == 2:
+        headings = class_words(dataset.classes)
+        if (dataset.labels != UNLABELED).any():
+            headings = {k: f"{word} ({dataset.classes[k]})" for k, word in headings.items()}
+    headings[UNLABELED] = "unlabeled"
+    counts = [[np.sum(labels == code) for code in headings] for labels in rows.values()]
+    return pd.DataFrame(counts, index=list(rows), columns=list(headings.values()))
 
 
 def _count(dataset: Dataset) -> pd.DataFrame:
-    def per_class(labels: np.ndarray) -> np.ndarray:
-        return np.array([np.sum(labels == label) for label in (1, 0, UNLABELED)])
-
-    dropped = {f"dropped: {reason}": per_class(rows) for reason, rows in dataset.dropped.items()}
-    kept = per_class(dataset.labels)
-    rows = {"read": kept + sum(dropped.values()), **dropped, "kept": kept}
+    rows = {
+        "read": np.concatenate([dataset.labels, *dataset.dropped.values()]),
+        **{f"dropped: {reason}": labels for reason, labels in dataset.dropped.items()},
+        "kept": dataset.labels,
+    }
     if len(cohorts := sorted(set(dataset.cohorts) - {""})) > 1:
-        rows |= {f"cohort {c}": per_class(dataset.labels[dataset.cohorts == c]) for c in cohorts}
-    columns = [f"positive ({dataset.classes[1]})", f"negative ({dataset.classes[0]})", "unlabeled"]
-    if (dataset.labels == UNLABELED).all():
-        columns[:2] = "positive", "negative"
-    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+        rows |= {f"cohort {name}": dataset.labels[dataset.cohorts == name] for name in cohorts}
+    return _per_class(dataset, rows)
+
+
+def _count_subgroups(dataset: Dataset) -> pd.DataFrame:
+    """The values that labelled rows have, and last the blank. Others concern the pool alone."""
+    rows = {}
+    for column, values in dataset.subgroups.items():
+        found = set(values[dataset.labels != UNLABELED])
+        for value in sorted(found, key=lambda value: (not value, natural_order(value))):
+            rows[f"{column}: {value or '(blank)'}"] = dataset.labels[values == value]
+    return _per_class(dataset, rows)
+
+
+def _subgroup_notes(counts: pd.DataFrame) -> list[str]:
+    small = counts.index[(counts.iloc[:, :-1] < FEWEST_PER_CLASS).any(axis=1)].tolist()
+    if not small:
+        return []
+    return [
+        f"Subgroups with fewer than {FEWEST_PER_CLASS} of some class, whose results will be very "
+        f"unsure: {examples(small)}."
+    ]
 
 
 def _class_warnings(dataset: Dataset) -> list[str]:
     if (dataset.labels == UNLABELED).all():
-        return ["There are no labels yet. A study needs dataset.label and dataset.positive."]
+        return [
+            "There are no labels yet. A study needs dataset.label and dataset.positive or "
+            "dataset.classes."
+        ]
+    words = class_words(dataset.classes)
+
+    def sizes(labels: np.ndarray) -> np.ndarray:
+        return np.array([np.sum(labels == code) for code in words])
+
+    def listed(numbers: np.ndarray, form: str) -> str:
+        *first, last = map(form.format, numbers, words.values())
+        return f"{', '.join(first)} and {last}"
+
     warnings = []
     for cohort in sorted(set(dataset.cohorts) - {""}):
-        n_negative, n_positive = np.bincount(dataset.labels[dataset.cohorts == cohort], minlength=2)
-        if min(n_negative, n_positive) < FEWEST_PER_CLASS:
+        if (members := sizes(dataset.labels[dataset.cohorts == cohort])).min() < FEWEST_PER_CLASS:
             warnings.append(
-                f"Cohort '{cohort}' has {n_positive:,} positive and {n_negative:,} negative rows. "
-                f"A class needs 2 to be split at all, and scores mean little below "
-                f"{FEWEST_PER_CLASS}."
+                f"Cohort '{cohort}' has {listed(members, '{:,} {}')} rows. A class needs 2 to be "
+                f"split at all, and scores mean little below {FEWEST_PER_CLASS}."
             )
     if dataset.dropped:
-        gone = np.concatenate(list(dataset.dropped.values()))
-        lost = np.array([np.sum(gone == label) for label in (0, 1)])
-        shares = lost / (lost + np.array([np.sum(dataset.labels == label) for label in (0, 1)]))
+        lost = sizes(np.concatenate(list(dataset.dropped.values())))
+        shares = lost / np.maximum(lost + sizes(dataset.labels), 1)
         if shares.max() > max(2 * shares.min(), 0.05):
             advice = " dataset.missing=impute keeps the incomplete." * (
                 "incomplete" in dataset.dropped
             )
             warnings.append(
-                f"{shares[1]:.0%} of the positive and {shares[0]:.0%} of the negative rows were "
-                f"dropped, so those that are left are not typical of their class.{advice}"
+                f"{listed(shares, '{:.0%} of the {}')} rows were dropped, so those that are left "
+                f"are not typical of their class.{advice}"
             )
     return warnings
 

@@ -1,20 +1,22 @@
-"""Labels, cohorts and groups, from the data's own columns or from a second file."""
+"""Labels, cohorts, groups and subgroups, from the data's own columns or from a second file."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from fewlabel.data.cells import BLANKS, categories, label_key
+from fewlabel.data.classes import ClassChoice
 from fewlabel.data.dataset import UNLABELED
 from fewlabel.data.files import get_column, has_column, locate, read_frame
-from fewlabel.data.options import Names, as_list
 from fewlabel.data.remarks import MOST_EXAMPLES, Remarks, counted, examples
-from fewlabel.errors import FewlabelError, suggest
+from fewlabel.errors import FewlabelError
 
 DEFAULT_COHORT = "labelled"
+# With more values in a column, few labels leave too few in each to say anything.
+MOST_SUBGROUPS = 20
 
 
 @dataclass
@@ -25,6 +27,23 @@ class Labelling(Remarks):
     classes: tuple[str, ...]
     cohorts: np.ndarray
     groups: np.ndarray | None = None
+    subgroups: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def add_unlabeled(self, n_rows: int) -> None:
+        """Append rows with no label, cohort or subgroup, each a group of its own."""
+        blank = np.full(n_rows, "", dtype=object)
+        self.labels = np.concatenate([self.labels, np.full(n_rows, UNLABELED)])
+        self.cohorts = np.concatenate([self.cohorts, blank])
+        self.subgroups = {name: np.concatenate([v, blank]) for name, v in self.subgroups.items()}
+        if self.groups is not None:
+            self.groups = np.concatenate([self.groups, self.groups.max() + 1 + np.arange(n_rows)])
+
+    def keep(self, rows: np.ndarray) -> None:
+        """Drop all but these rows."""
+        self.labels, self.cohorts = self.labels[rows], self.cohorts[rows]
+        self.subgroups = {name: values[rows] for name, values in self.subgroups.items()}
+        if self.groups is not None:
+            self.groups = self.groups[rows]
 
 
 @dataclass(frozen=True)
@@ -47,26 +66,26 @@ def read_labels(
     owners: np.ndarray | None = None,
     *,
     label: str | None,
-    positive: Names | None,
-    negative: Names | None = None,
+    choice: ClassChoice,
     cohort: str | None = None,
     group: str | None = None,
+    subgroups: Sequence[str] = (),
     labels: str | Path | None = None,
     labels_id: str | None = None,
     id_column: str | None = None,
     encoding: str = "utf-8",
     noun: str = "student",
 ) -> Labelling:
-    """Give each id its label, cohort and group.
+    """Give each id its label, cohort, group and subgroups.
 
     Parameters
     ----------
     ids : (n,) unique strings
     frame : the data's own rows, from `read_frame`
     owners : for each row of `frame` its position in `ids`, or -1. By default row i is `ids[i]`.
-    label, cohort, group : columns, of the file `labels` if it has them and else of `frame`
-    positive, negative : the label's values. Without `negative` every other value is negative;
-        with it, the others are unlabeled.
+    label, cohort, group, subgroups : columns, of the file `labels` if it has them and else of
+        `frame`
+    choice : which of the label's values make which class
     labels, labels_id : a second file and its column of ids. By default that is the column named
         like `id_column`, or else the first.
     noun : what a row is called in messages
@@ -74,12 +93,12 @@ def read_labels(
     result = no_labels(len(ids))
     sources = []
     if label is None:
-        for key, value in {"labels": labels, "positive": positive, "cohort": cohort}.items():
-            if value is not None:
-                raise FewlabelError(f"dataset.{key} needs dataset.label, the column of labels.")
+        needing = {"labels": labels, "cohort": cohort, "subgroups": subgroups or None}
+        if key := choice.key or next((k for k, v in needing.items() if v is not None), None):
+            raise FewlabelError(f"dataset.{key} needs dataset.label, the column of labels.")
         return result
     if labels is not None:
-        expect = [labels_id or id_column, label, cohort, group]
+        expect = [labels_id or id_column, label, cohort, group, *subgroups]
         second = read_frame(labels, encoding=encoding, expect=expect, key="dataset.labels")
         get_column(second, label, "dataset.label")
         id_cells = id_cells_of(second, labels_id, id_column)
@@ -87,18 +106,21 @@ def read_labels(
     if frame is not None:
         sources.append(_Source(frame, np.arange(len(frame)) if owners is None else owners))
 
-    def per_id(column: str, key: str, keep: frozenset[str] = frozenset()) -> np.ndarray:
+    def per_id(column: str, key: str, keep: frozenset[str] = frozenset()) -> pd.Series:
         source = next((s for s in sources if has_column(s.frame, column)), sources[0])
         cells = get_column(source.frame, column, f"dataset.{key}")
-        return one_value_each(cells, source.owners, ids, BLANKS - keep, f"{key}s", noun)
+        what = f"{key.removesuffix('s')}s"
+        values = one_value_each(cells, source.owners, ids, BLANKS - keep, what, noun)
+        return pd.Series(values, name=cells.name, dtype=object)
 
-    wanted = {"positive": as_list(positive), "negative": as_list(negative)}
-    named = frozenset(label_key(value) for values in wanted.values() for value in values)
     where = f"column '{label}' of {sources[0].frame.attrs['path']}"
-    _classify(per_id(label, "label", named), wanted, where, result)
-    _assign_cohorts(None if cohort is None else per_id(cohort, "cohort"), result, noun)
+    values = per_id(label, "label", choice.named).to_numpy()
+    result.labels, result.classes = choice.classify(values, where, result)
+    _assign_cohorts(None if cohort is None else per_id(cohort, "cohort").to_numpy(), result, noun)
     if group is not None:
-        _assign_groups(per_id(group, "group"), result, noun)
+        _assign_groups(per_id(group, "group").to_numpy(), result, noun)
+    for column in subgroups:
+        _assign_subgroups(per_id(column, "subgroups"), result, noun)
     return result
 
 
@@ -161,61 +183,6 @@ def one_value_each(
     return np.array([*spellings, ""], dtype=object)[chosen]
 
 
-def _classify(
-    values: np.ndarray, wanted: dict[str, list[str]], where: str, result: Labelling
-) -> None:
-    counts = Counter(values)
-    n_blank = counts.pop("", 0)
-    found = {label_key(value): value for value, _ in counts.most_common()}
-    if not found:
-        raise FewlabelError(f"There are no labels in {where} (dataset.label).")
-    if not wanted["positive"]:
-        raise FewlabelError(
-            f"dataset.positive must say which value of {where} is the positive class. "
-            + suggest("", found.values())
-        )
-    members: dict[str, list[str]] = {}
-    for key, typed in wanted.items():
-        members[key] = [found[k] for k in dict.fromkeys(map(label_key, typed)) if k in found]
-        absent = [value for value in typed if label_key(value) not in found]
-        if absent and not members[key]:
-            raise FewlabelError(
-                f"dataset.{key}: '{absent[0]}' is not in {where}, which leaves a single class. "
-                + suggest(absent[0], found.values())
-            )
-        if absent:
-            result.warn(f"dataset.{key} lists values that do not occur: {examples(absent)}.")
-    if both := [value for value in members["positive"] if value in members["negative"]]:
-        raise FewlabelError(f"'{both[0]}' is in both dataset.positive and dataset.negative.")
-    rest = [v for v in found.values() if v not in members["positive"] + members["negative"]]
-    if not wanted["negative"]:
-        members["negative"], rest = rest, []
-    if not members["negative"]:
-        raise FewlabelError(
-            f"There is a single class in {where}: every label is positive. Blank cells count as "
-            "unlabeled, so give the known negatives a label of their own."
-        )
-
-    def tally(names: list[str]) -> str:
-        listed = examples([f"{name}: {counts[name]:,}" for name in names])
-        return f"({names[0] if len(names) == 1 else listed})"
-
-    codes = dict.fromkeys(members["negative"], 0) | dict.fromkeys(members["positive"], 1)
-    result.labels = np.array([codes.get(value, UNLABELED) for value in values])
-    yes, no = " or ".join(members["positive"]), " or ".join(members["negative"])
-    result.classes = (
-        no if wanted["negative"] or len(members["negative"]) == 1 else f"not {yes}",
-        yes,
-    )
-    n_other = sum(counts[value] for value in rest)
-    other = f" {n_other:,} with other values {tally(rest)} are unlabeled too." if rest else ""
-    result.notes.append(
-        f"Labels: {np.sum(result.labels == 1):,} positive {tally(members['positive'])}, "
-        f"{np.sum(result.labels == 0):,} negative {tally(members['negative'])}, "
-        f"{n_blank:,} unlabeled.{other}"
-    )
-
-
 def _assign_cohorts(values: np.ndarray | None, result: Labelling, noun: str) -> None:
     labelled = result.labels != UNLABELED
     if values is None:
@@ -242,3 +209,25 @@ def _assign_groups(values: np.ndarray, result: Labelling, noun: str) -> None:
     if n_alone := np.sum(alone & labelled):
         strays = counted(n_alone, f"labelled {noun}")
         result.warn(f"For {strays} the group is blank: each is a group of its own.")
+
+
+def _assign_subgroups(values: pd.Series, result: Labelling, noun: str) -> None:
+    column, labelled = str(values.name), values[result.labels != UNLABELED]
+    found = labelled[labelled != ""].value_counts().index.tolist()
+    if not found:
+        raise FewlabelError(
+            f"The column '{column}' is blank for every labelled {noun}. Fill it in, or take it out "
+            "of dataset.subgroups."
+        )
+    if len(found) > MOST_SUBGROUPS:
+        raise FewlabelError(
+            f"The column '{column}' (dataset.subgroups) has {len(found):,} different values among "
+            f"the labelled {noun}s ({examples(found)}), and the limit is {MOST_SUBGROUPS}. Name a "
+            "column that joins them into a few, such as age bands, or rare languages as 'other'."
+        )
+    if n_blank := (labelled == "").sum():
+        result.notes.append(
+            f"The column '{column}' (dataset.subgroups) is blank for "
+            f"{counted(n_blank, f'labelled {noun}')}."
+        )
+    result.subgroups[column] = values.to_numpy(copy=True)

@@ -1,7 +1,8 @@
 """Columns, words and groups that give the label away.
 
 Among many columns or words some separate a few labelled rows by chance, so each finding must also
-pass an exact or rank test, corrected for the number of candidates.
+pass an exact or rank test, corrected for the number of candidates. Of more than two classes,
+each is set against all the others.
 """
 
 import re
@@ -9,6 +10,7 @@ from collections import Counter
 
 import numpy as np
 
+from fewlabel.data.classes import class_words
 from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
 from fewlabel.data.remarks import MOST_EXAMPLES, counted, examples
 
@@ -28,14 +30,28 @@ _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 
 def revealing_columns(dataset: Dataset, snapshots: Snapshots) -> list[str]:
     """Warnings of columns whose values, or whose gaps, all but determine the label."""
+    labelled = dataset.labels != UNLABELED
+    rows, labels = snapshots[labelled], dataset.labels[labelled]
+    sides = {1: ("the label", "positives and negatives")}
+    if len(dataset.classes) > 2:
+        words = class_words(dataset.classes).items()
+        sides = {code: (f"the class {word}", "it and the others") for code, word in words}
+    level = FALSE_ALARMS / len(rows.columns) / 2 / len(sides)
+    return [
+        warning
+        for code, (what, whom) in sides.items()
+        if code in labels
+        for warning in _revealing_of(labels == code, rows, level, what, whom)
+    ]
+
+
+def _revealing_of(
+    positive: np.ndarray, snapshots: Snapshots, level: float, what: str, whom: str
+) -> list[str]:
     from scipy.stats import hypergeom, norm, rankdata
 
-    labelled = dataset.labels != UNLABELED
-    if not labelled.any():
-        return []
-    values, positive = snapshots.values[labelled], dataset.labels[labelled] == 1
+    values = snapshots.values
     seen = ~np.isnan(values)
-    level = FALSE_ALARMS / values.shape[1] / 2
     n_yes, n_no = seen[positive].sum(axis=0), seen[~positive].sum(axis=0)
     pairs = np.maximum(n_yes * n_no, 1)
     ranks = np.nansum(rankdata(values, axis=0, nan_policy="omit")[positive], axis=0)
@@ -47,8 +63,8 @@ def revealing_columns(dataset: Dataset, snapshots: Snapshots) -> list[str]:
         found = found[np.argsort(-auc[found], kind="stable")]
         listed = examples([f"{snapshots.columns[at]} (AUC {auc[at]:.2f})" for at in found])
         warnings.append(
-            f"The label is given away by {counted(len(found), 'column')}: {listed}. Leave out any "
-            "that the label was made from, or that was recorded after it."
+            f"T{what[1:]} is given away by {counted(len(found), 'column')}: {listed}. Leave out "
+            "any that the label was made from, or that was recorded after it."
         )
 
     filled_yes, filled_no = seen[positive].mean(axis=0), seen[~positive].mean(axis=0)
@@ -64,8 +80,8 @@ def revealing_columns(dataset: Dataset, snapshots: Snapshots) -> list[str]:
             ]
         )
         warnings.append(
-            f"Having a value at all gives the label away in {counted(len(found), 'column')}, "
-            f"filled unequally for positives and negatives: {listed}."
+            f"Having a value at all gives {what} away in {counted(len(found), 'column')}, "
+            f"filled unequally for {whom}: {listed}."
         )
     return warnings
 
@@ -82,18 +98,20 @@ def revealing_groups(dataset: Dataset) -> list[str]:
 
 
 def revealing_words(dataset: Dataset, all_texts: np.ndarray) -> list[str]:
-    """Warnings of words that are common in one class and all but absent from the other."""
+    """Warnings of words that are common in one class and all but absent from the others."""
     from scipy.stats import hypergeom
 
     rng = np.random.default_rng(0)
-    rows = [rng.permutation(np.flatnonzero(dataset.labels == k))[:TEXTS_PER_CLASS] for k in (0, 1)]
+    codes = range(len(dataset.classes))
+    rows = [rng.permutation(np.flatnonzero(dataset.labels == k))[:TEXTS_PER_CLASS] for k in codes]
     texts = [[_ends(text) for text in all_texts[chosen]] for chosen in rows]
     counts = [Counter(word for text in some for word in _words(text)) for some in texts]
-    level = FALSE_ALARMS / max(len(counts[0] | counts[1]), 1)
+    total = sum(counts, Counter[str]())
+    level = FALSE_ALARMS / max(len(total), 1) / (len(codes) / 2)
     warnings = []
-    for label in (1, 0):
-        own, other = counts[label], counts[1 - label]
-        n_own, n_other = len(rows[label]), len(rows[1 - label])
+    for label in class_words(dataset.classes):
+        own, other = counts[label], total - counts[label]
+        n_own, n_other = len(rows[label]), sum(map(len, rows)) - len(rows[label])
         found = [
             word
             for word in sorted(own, key=lambda word: (other[word], -own[word], word))

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from fewlabel.data.attempts import LogLayout, make_snapshots
 from fewlabel.data.cells import distinct
+from fewlabel.data.classes import ClassChoice, Classes
 from fewlabel.data.dataset import Dataset
 from fewlabel.data.dates import one_cell, parse_order
 from fewlabel.data.files import file_stem, get_column, has_column, locate, read_frame
@@ -44,8 +45,10 @@ def read_log(
     label: str | None = None,
     positive: Names | None = None,
     negative: Names | None = None,
+    classes: Classes | None = None,
     cohort: str | None = None,
     group: str | None = None,
+    subgroups: Names | None = None,
     labels: str | None = None,
     labels_id: str | None = None,
     unlabeled: str | None = None,
@@ -72,6 +75,7 @@ def read_log(
         (by default `order`) comes before it are used.
     """
     study = Study(name or file_stem(path), missing, prevalence, remove_cells, seed)
+    choice, subgroups = ClassChoice(positive, negative, classes), as_list(subgroups)
     layout = LogLayout(
         student=student,
         task=task,
@@ -92,18 +96,20 @@ def read_log(
     )
     if label is not None and labels is None and matching_names(label, layout.values):
         raise FewlabelError(f"dataset.values lists the label, '{label}'. Take it out.")
+    if used := [name for name in subgroups if matching_names(name, layout.values)]:
+        raise FewlabelError(f"dataset.values lists the subgroup '{used[0]}'. Take it out.")
     remarks = Remarks()
-    extra = [label, cohort, group, cutoff, time]
+    extra = [label, cohort, group, *subgroups, cutoff, time]
     frame, ids, owners, keep = _read_rows(path, layout, extra, remarks, STUDY_FILE)
     labelling = read_labels(
         ids,
         frame,
         owners,
         label=label,
-        positive=positive,
-        negative=negative,
+        choice=choice,
         cohort=cohort,
         group=group,
+        subgroups=subgroups,
         labels=labels,
         labels_id=labels_id,
         id_column=student,

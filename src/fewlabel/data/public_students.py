@@ -7,6 +7,7 @@ import numpy as np
 from fewlabel.data.dataset import Dataset, Snapshots
 from fewlabel.data.download import fetch, github_address
 from fewlabel.data.labels import DEFAULT_COHORT, Labelling
+from fewlabel.data.options import Names
 from fewlabel.data.students import Students, Study, assemble
 from fewlabel.data.table import log_times_reader, read_table
 
@@ -33,6 +34,7 @@ CREDENTIAL_STEPS = 10
 def read_dytective(
     *,
     name: str = "dytective",
+    subgroups: Names | None = ("Gender", "Nativelang"),
     missing: str = "impute",
     prevalence: float | None = None,
     remove_cells: float = 0.0,
@@ -49,6 +51,7 @@ def read_dytective(
         transform="log1p",
         label="Dyslexia",
         positive="Yes",
+        subgroups=subgroups,
         name=name,
         missing=missing,
         prevalence=prevalence,

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from fewlabel.data.classes import ClassChoice
 from fewlabel.data.corpus import corpus_reader
 from fewlabel.data.corpus_study import BALANCED, check_sampling, corpus_dataset
-from fewlabel.data.dataset import Dataset
+from fewlabel.data.dataset import UNLABELED, Dataset
 from fewlabel.data.download import fetch, github_address
 from fewlabel.data.files import read_frame
 from fewlabel.data.labels import DEFAULT_COHORT, Labelling
+from fewlabel.data.remarks import Remarks
 
 DBPEDIA_SOURCE = ("J-zin/DHIM", "477e226cdc5a2c83a6114e46187da1091bd6a345")
 DBPEDIA_PARTS = {
@@ -38,6 +40,14 @@ IFLYTEK_EDUCATION = (
     "教辅",
     "亲子儿童",
 )
+# So is this one. 亲子儿童 (parents and children) only approximates preschool.
+IFLYTEK_STAGES = {
+    "preschool": ["亲子儿童"],
+    "school": ["中小学"],
+    "higher": ["高等教育"],
+    "adult": ["成人教育", "职考", "公务员"],
+}
+IFLYTEK_CREDIT = "iFLYTEK app descriptions (Xu et al., CLUE, 2020)."
 
 
 def read_dbpedia(
@@ -62,7 +72,8 @@ def read_dbpedia(
     rows = pd.concat(frames)
     positive = rows["column 1"] == DBPEDIA_EDUCATIONAL_INSTITUTION
     note = "DBpedia abstracts (Zhang, Zhao and LeCun, 2015; CC BY-SA 3.0)."
-    return _public(name, rows["column 2"], positive, note, language, sample, seed, prevalence)
+    labelling = education_labelling(positive.to_numpy(dtype=bool), note)
+    return _public(name, rows["column 2"], labelling, language, sample, seed, prevalence)
 
 
 def read_iflytek(
@@ -78,17 +89,39 @@ def read_iflytek(
     Xu et al., CLUE (2020), as distributed with FewCLUE. The parameters are those of `read_corpus`.
     """
     check_sampling(sample, prevalence)
+    rows = _iflytek_rows()
+    positive = rows["label_des"].isin(IFLYTEK_EDUCATION).to_numpy(dtype=bool)
+    note = f"{IFLYTEK_CREDIT} Education is a model-labelled grouping of the published categories."
+    labelling = education_labelling(positive, note)
+    return _public(name, rows["sentence"], labelling, language, sample, seed, prevalence)
+
+
+def read_iflytek_stages(
+    *,
+    sample: int | str | None = None,
+    seed: int = 0,
+    language: str = "zh",
+    name: str = "iflytek_stages",
+) -> Dataset:
+    """The texts of `read_iflytek`, with 444 labelled by their stage of education."""
+    check_sampling(sample, None)
+    rows = _iflytek_rows()
+    note = f"{IFLYTEK_CREDIT} The stages are a model-labelled grouping of the published categories."
+    remarks = Remarks(notes=[note])
+    labels, classes = ClassChoice(classes=IFLYTEK_STAGES).classify(
+        rows["label_des"].to_numpy(dtype=object), "iFLYTEK's categories", remarks
+    )
+    cohorts = np.where(labels == UNLABELED, "", DEFAULT_COHORT).astype(object)
+    labelling = Labelling(labels, classes, cohorts, notes=remarks.notes)
+    return _public(name, rows["sentence"], labelling, language, sample, seed, None)
+
+
+def _iflytek_rows() -> pd.DataFrame:
     frames = {}
     for part, sha256 in IFLYTEK_PARTS.items():
         url = github_address(*IFLYTEK_SOURCE, f"datasets/iflytek/{part}.json")
         frames[part] = read_frame(fetch(f"iflytek_{part}.json", url, sha256))
-    rows = pd.concat(frames)
-    positive = rows["label_des"].isin(IFLYTEK_EDUCATION)
-    note = (
-        "iFLYTEK app descriptions (Xu et al., CLUE, 2020). Education is a model-labelled grouping "
-        "of the published categories."
-    )
-    return _public(name, rows["sentence"], positive, note, language, sample, seed, prevalence)
+    return pd.concat(frames)
 
 
 def education_labelling(positive: np.ndarray, note: str) -> Labelling:
@@ -101,8 +134,7 @@ def education_labelling(positive: np.ndarray, note: str) -> Labelling:
 def _public(
     name: str,
     texts: pd.Series,
-    positive: pd.Series,
-    note: str,
+    labelling: Labelling,
     language: str,
     sample: int | str | None,
     seed: int,
@@ -112,7 +144,7 @@ def _public(
         name,
         texts.to_numpy(dtype=object),
         np.array([f"{part}:{row}" for part, row in texts.index], dtype=object),
-        education_labelling(positive.to_numpy(dtype=bool), note),
+        labelling,
         sample=sample,
         seed=seed,
         prevalence=prevalence,

@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from fewlabel.data.cells import categories, label_key
+from fewlabel.data.classes import MOST_CLASSES
 from fewlabel.data.describe import Column, FileDescription, describe_file
 from fewlabel.data.headers import matching_names
 from fewlabel.data.inspection import GROUP_NAME
+from fewlabel.data.labels import MOST_SUBGROUPS
 from fewlabel.data.remarks import examples
 
 # For each role, what its column is often called. Earlier patterns win.
@@ -25,6 +27,7 @@ DURATION = (r"duration|second|latency|\b(ms|sec|rt)\b|\btime\b",)
 CORRECT = (r"^(is )?correct$",)
 LABEL = (r"label|diagnos", r"^(target|category|y)$")
 TEXT = (r"^(text|content|body|sentence)$",)
+SUBGROUP = (r"^(sex|gender|ethnicity|race|(home|native|first) ?lang(uage)?)$",)
 # Columns that mark an export for which there is a preset.
 PRESETS = {
     "datashop": ("Anon Student Id", "Attempt At Step"),
@@ -63,6 +66,7 @@ def starter_config(
         "path": (path.as_posix(), "Relative to this file."),
         **entries,
         "group": _group_entry(file),
+        "subgroups": _subgroups_entry(file, has_label=entries["label"][0] is not None),
         "prevalence": (None, "The share of positives in the population, where it is known."),
         "encoding": (file.encoding, ""),
     }
@@ -109,24 +113,38 @@ def _group_entry(file: FileDescription) -> tuple[None, str]:
     return None, f"A column, such as {example}, that stays on one side of each split."
 
 
+def _subgroups(columns: list[Column]) -> list[str]:
+    return [c.name for c in _all_named(columns, SUBGROUP) if 2 <= len(c.values) <= MOST_SUBGROUPS]
+
+
+def _subgroups_entry(file: FileDescription, has_label: bool) -> tuple[list[str] | None, str]:
+    names = _subgroups(file.columns)
+    comment = f"Columns, such as {examples(names) or 'sex'}, to break the results down by."
+    return names if names and has_label else None, comment
+
+
 def _label_entries(label: Column | None) -> Entries:
     if label is None:
         return {
             "labels": (None, "A second file with the labels, if they are not in this one."),
             "label": (None, "The column of labels. A study needs it."),
             "positive": (None, "Its value for the positive class, or a list."),
+            "classes": (None, "In place of positive, for more than two: a list of labels, or all."),
         }
     positive = next((v for v in label.values if label_key(v) in YES), label.values[-1])
+    several = _yaml(label.values[:3]) if len(label.values) > 2 else "a list"
+    every = ", or all" if len(label.values) <= MOST_CLASSES else ""
     return {
         "label": (label.name, "Blank and NA are unlabeled."),
         "positive": (positive, f"One value or a list, of: {examples(label.values)}"),
         "negative": (None, "By default every other value."),
+        "classes": (None, f"In place of those two, for more classes: {several}{every}."),
     }
 
 
 def _guess_label(columns: list[Column], n_rows: int) -> Column | None:
     few = [column for column in columns if 2 <= len(column.values) <= max(n_rows // 4, 2)]
-    binary = [column for column in few if len(column.values) == 2]
+    binary = [c for c in few if len(c.values) == 2 and c.name not in _subgroups(columns)]
     return _named(few, LABEL) or next(reversed(binary), None)
 
 
@@ -145,7 +163,7 @@ def _table_entries(file: FileDescription) -> Entries:
         column.name
         for column in file.columns
         if column.kind == "number"
-        and column.name not in (_name(id_column), _name(label))
+        and column.name not in (_name(id_column), _name(label), *_subgroups(file.columns))
         and not unnamed.fullmatch(column.name)
         and not GROUP_NAME.fullmatch(column.name)
     ]
@@ -159,7 +177,7 @@ def _table_entries(file: FileDescription) -> Entries:
 
 
 def _log_entries(file: FileDescription, student: Column) -> Entries:
-    others = [column for column in file.columns if column is not student]
+    others = [c for c in file.columns if c.name not in (student.name, *_subgroups(file.columns))]
     numbers = [column for column in others if column.kind == "number"]
     dates = [column for column in others if column.kind == "date"]
     order = _named(numbers, ORDER[:1]) or _named(dates, ORDER) or next(iter(dates), None)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewlabel.data.classes import check_prevalence_applies, class_words
 from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
 from fewlabel.data.files import source_name
 from fewlabel.data.headers import fold
@@ -78,12 +79,14 @@ def assemble(
     """
     is_study = labelling is not None
     labelling = labelling or no_labels(len(students.ids))
+    check_prevalence_applies(study.prevalence, labelling.classes)
     remarks = Remarks()
     remarks.extend(students)
     remarks.extend(labelling)
     if pool is not None:
         remarks.extend(pool)
-        students, labelling = _add_pool(students, labelling, pool, remarks)
+        students = _add_pool(students, pool, remarks)
+        labelling.add_unlabeled(len(students.ids) - len(labelling.labels))
     snapshots = _remove_cells(students.snapshots, study, remarks)
 
     gaps = np.isnan(snapshots.values)
@@ -103,26 +106,27 @@ def assemble(
         remarks.notes.append(_dropped_note(reason, rows, students.ids, labelling))
     if is_study:
         _check_something_is_left(keep, labelling, remarks)
+    dropped = {reason: labelling.labels[rows] for reason, rows in reasons.items()}
+    labelling.keep(keep)
     return Dataset(
         name=study.name,
         inputs=snapshots if keep.all() else snapshots[keep],
         ids=students.ids[keep],
-        labels=labelling.labels[keep],
+        labels=labelling.labels,
         classes=labelling.classes,
-        cohorts=labelling.cohorts[keep],
-        groups=None if labelling.groups is None else labelling.groups[keep],
+        cohorts=labelling.cohorts,
+        groups=labelling.groups,
+        subgroups=labelling.subgroups,
         prevalence=study.prevalence,
         notes=tuple(remarks.notes),
         reader={**reader, "missing": study.missing},
         warnings=tuple(remarks.warnings),
-        dropped={reason: labelling.labels[rows] for reason, rows in reasons.items()},
+        dropped=dropped,
         ids_read=None if is_study else students.ids,
     )
 
 
-def _add_pool(
-    students: Students, labelling: Labelling, pool: Students, remarks: Remarks
-) -> tuple[Students, Labelling]:
+def _add_pool(students: Students, pool: Students, remarks: Remarks) -> Students:
     known = pd.Index(students.ids).get_indexer(pool.ids) >= 0
     if known.any():
         remarks.warn(
@@ -137,16 +141,7 @@ def _add_pool(
         renumbered = np.append(names.get_indexer(added.item_names), -1).astype(np.int32)
         items = np.concatenate([own.items, renumbered[added.items]])
         snapshots = replace(snapshots, items=items, item_names=tuple(names))
-    extra, groups = no_labels(len(added)), labelling.groups
-    if groups is not None:
-        groups = np.concatenate([groups, groups.max() + 1 + np.arange(len(added))])
-    labelling = Labelling(
-        np.concatenate([labelling.labels, extra.labels]),
-        labelling.classes,
-        np.concatenate([labelling.cohorts, extra.cohorts]),
-        groups,
-    )
-    return Students(np.concatenate([students.ids, pool.ids[~known]]), snapshots), labelling
+    return Students(np.concatenate([students.ids, pool.ids[~known]]), snapshots)
 
 
 def _remove_cells(snapshots: Snapshots, study: Study, remarks: Remarks) -> Snapshots:
@@ -167,7 +162,7 @@ def _dropped_note(reason: str, rows: np.ndarray, ids: np.ndarray, labelling: Lab
         return f"Dropped {counted(rows.sum(), 'student')} {why}: {examples(list(ids[rows]))}."
     shares = [
         f"{rows[labelling.labels == label].mean():.1%} of the {name}"
-        for label, name in ((1, "positive"), (0, "negative"), (UNLABELED, "unlabeled"))
+        for label, name in (class_words(labelling.classes) | {UNLABELED: "unlabeled"}).items()
         if (labelling.labels == label).any()
     ]
     return f"Dropped {counted(rows.sum(), 'student')} {why}: {', '.join(shares)}."
@@ -176,7 +171,7 @@ def _dropped_note(reason: str, rows: np.ndarray, ids: np.ndarray, labelling: Lab
 def _check_something_is_left(keep: np.ndarray, labelling: Labelling, remarks: Remarks) -> None:
     lost = [
         f"{name} student"
-        for label, name in enumerate(("negative", "positive"))
+        for label, name in sorted(class_words(labelling.classes).items())
         if label in labelling.labels and label not in labelling.labels[keep]
     ]
     if lost or not keep.any():

@@ -1,6 +1,7 @@
 """A file with one row per student."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewlabel.data.classes import ClassChoice, Classes
 from fewlabel.data.dataset import Dataset, Snapshots
 from fewlabel.data.files import file_stem, get_column, has_column, locate, read_frame
 from fewlabel.data.filters import apply_filters
@@ -43,8 +45,10 @@ def read_table(
     label: str | None = None,
     positive: Names | None = None,
     negative: Names | None = None,
+    classes: Classes | None = None,
     cohort: str | None = None,
     group: str | None = None,
+    subgroups: Names | None = None,
     labels: str | None = None,
     labels_id: str | None = None,
     unlabeled: str | None = None,
@@ -69,6 +73,7 @@ def read_table(
     id : the column of ids. By default students are numbered from 1.
     """
     study = Study(name or file_stem(path), missing, prevalence, remove_cells, seed)
+    choice, subgroups = ClassChoice(positive, negative, classes), as_list(subgroups)
     if steps is not None:
         check_count(steps, 1, "steps")
     if labels is not None and id is None:
@@ -84,10 +89,11 @@ def read_table(
         dates=dates,
         encoding=encoding,
     )
-    roles = [role for role in (id, label, cohort, group) if role is not None]
+    roles = [role for role in (id, label, cohort, group, *subgroups) if role is not None]
     remarks = Remarks()
     frame = _read_rows(path, layout, roles, remarks, STUDY_FILE)
     layout = replace(layout, columns=_choose_columns(frame, columns, roles, layout, remarks))
+    _note_subgroups_left_out(frame, columns, subgroups, remarks)
     if steps is not None and len(layout.columns) % steps:
         raise FewlabelError(
             f"The {len(layout.columns)} columns of values ({examples(layout.columns)}) do not "
@@ -99,10 +105,10 @@ def read_table(
         ids,
         frame,
         label=label,
-        positive=positive,
-        negative=negative,
+        choice=choice,
         cohort=cohort,
         group=group,
+        subgroups=subgroups,
         labels=labels,
         labels_id=labels_id,
         id_column=id,
@@ -163,8 +169,8 @@ def _choose_columns(
         chosen = [str(get_column(frame, name, "dataset.columns").name) for name in layout.columns]
         if clash := [name for name in chosen if name in taken or chosen.count(name) > 1]:
             raise FewlabelError(
-                f"dataset.columns lists '{clash[0]}' twice, or it is also the id, label, cohort "
-                "or group. Take it out."
+                f"dataset.columns lists '{clash[0]}' twice, or it is also the id, label, cohort, "
+                "group or a subgroup. Take it out."
             )
         return chosen
     free = [name for name in frame.columns if name not in taken]
@@ -183,6 +189,19 @@ def _choose_columns(
             + suggest(str(columns), free or frame.columns)
         )
     return chosen
+
+
+def _note_subgroups_left_out(
+    frame: pd.DataFrame, columns: Names | None, subgroups: Sequence[str], remarks: Remarks
+) -> None:
+    """Naming a subgroup changes the snapshots if its column would have been among the values."""
+    names = [name for typed in subgroups for name in matching_names(typed, frame.columns)]
+    if isinstance(columns, str):
+        names = [name for name in _search_columns(columns, list(frame.columns)) if name in names]
+    elif columns:
+        return
+    if names:
+        remarks.notes.append(f"Subgroups are not used as values: {examples(names)}.")
 
 
 def _search_columns(pattern: str, names: list[str]) -> list[str]:
