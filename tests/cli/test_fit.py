@@ -30,7 +30,4 @@ def test_fit_uses_the_cohorts_it_is_told_to(tmp_path, monkeypatch):
     assert main([*command, "output=one", "cohorts.use=[balanced]"]) == 0
     assert main([*command, "output=both"]) == 0
     facts = [load_pipeline(folder).facts for folder in ("one", "both")]
-    assert [(f.n_positive, f.n_negative, f.n_pool) for f in facts] == [
-        (47, 36, 7229),
-        (55, 183, 7229),
-    ]
+    assert [(f.class_sizes, f.n_pool) for f in facts] == [([36, 47], 7229), ([183, 55], 7229)]

@@ -145,7 +145,7 @@ def test_the_card_gives_the_figures_and_their_limits(fit, study):
         "best of a sweep",
         "simulated data",
         "reduced budget `quick`",
-        "20 rows of `at risk` and 40 of",
+        "20 rows of `at risk` and 40 rows of",
         "probability is at least 0.3,",
         "expect 55% of all rows to be flagged, and 18% of those",
     ):

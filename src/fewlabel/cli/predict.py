@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from fewlabel.data.remarks import counted
 from fewlabel.errors import FewlabelError
-from fewlabel.pipeline import load_pipeline
+from fewlabel.pipeline import Pipeline, load_pipeline
 from fewlabel.spreadsheet import write_csv
 
 HEADER = b"id,label,probability"
@@ -23,7 +24,7 @@ def predict(
     trust: list[str],
     overrides: dict[str, Any],
 ) -> None:
-    """Write the predictions for `file` to `output`, and print what was read and flagged."""
+    """Write the predictions for `file` to `output`, and print what was read and predicted."""
     file, output = file.expanduser(), output.expanduser()
     _check_output(file, output)
     pipeline = load_pipeline(model_dir, trust)
@@ -34,21 +35,41 @@ def predict(
 
     for note in frame.attrs["notes"]:
         print(note)
+    labels = frame["label"].dropna()
+    if labels.empty:
+        print("No row could be predicted.")
+    elif len(pipeline.classes) == 2:
+        _show_flags(pipeline, labels, prevalence, threshold)
+    else:
+        _show_classes(pipeline, labels)
+    print(f"Predictions: {output}")
+
+
+def _show_classes(pipeline: Pipeline, labels: pd.Series) -> None:
+    print(f"The most probable class of {counted(len(labels), 'row')}:")
+    for name in pipeline.classes:
+        print(f"  {name}: {(labels == name).sum():,} ({(labels == name).mean():.1%})")
+    print(
+        "Probabilities assume each class's share in training. A row that belongs to none of the "
+        "classes still gets one."
+    )
+
+
+def _show_flags(
+    pipeline: Pipeline, labels: pd.Series, prevalence: float | None, threshold: float | None
+) -> None:
     positive = pipeline.classes[1]
-    flagged = int((frame["label"] == positive).sum())
+    flagged = labels == positive
     if threshold is not None:
         rule = f"from a probability of {threshold:g}"
     elif pipeline.threshold:
         rule = f"at the threshold set for a sensitivity of {pipeline.threshold.target:.0%}"
     else:
         rule = "above a probability of 0.5"
-    if predicted := int(frame["probability"].notna().sum()):
-        print(
-            f"Flagged {flagged:,} of {predicted:,} ({flagged / predicted:.1%}) as '{positive}', "
-            f"{rule}. A flag is not a diagnosis."
-        )
-    else:
-        print("No row could be predicted.")
+    print(
+        f"Flagged {flagged.sum():,} of {len(labels):,} ({flagged.mean():.1%}) as '{positive}', "
+        f"{rule}. A flag is not a diagnosis."
+    )
     if share := prevalence or pipeline.prevalence:
         print(f"Probabilities are adjusted to {share:.1%} positives.")
     else:
@@ -56,7 +77,6 @@ def predict(
             f"Probabilities assume {pipeline.training_prevalence:.1%} positives, as in training. "
             "For another share, give --prevalence."
         )
-    print(f"Predictions: {output}")
 
 
 def _check_output(file: Path, output: Path) -> None:

@@ -4,39 +4,51 @@ import re
 import shlex
 from typing import Any
 
-from fewlabel.pipeline.core import BACKWARDS, STEPS, Pipeline
+from fewlabel.data.classes import class_words
+from fewlabel.pipeline.core import STEPS, Pipeline
 from fewlabel.pipeline.decisions import adjust_to_prevalence
+from fewlabel.pipeline.outputs import members_of
 
-METRIC_NAMES = {"auc": "AUC", "aupr": "AUPR", "rmse": "RMSE"} | {
-    name: f"{name} at 0.5" for name in ("accuracy", "sensitivity", "specificity")
-}
+METRIC_NAMES = {"auc": "AUC", "aupr": "AUPR", "rmse": "RMSE"}
+AT_ONE_HALF = {name: f"{name} at 0.5" for name in ("accuracy", "sensitivity", "specificity")}
+MOST_PROBABLE = (
+    "Each row gets its most probable class. Probabilities assume the training rows' share of each "
+    "class, and sum to one: **a row that belongs to none of the classes still gets one of them.**"
+)
 
 
 def model_card(pipeline: Pipeline, foreign_types: list[str]) -> str:
     """The card as Markdown. `foreign_types` are those that load only when trusted."""
     facts = pipeline.facts
-    negative, positive = map(_code, pipeline.classes)
+    names, has_positive = list(map(_code, pipeline.classes)), len(pipeline.classes) == 2
+    seen = [f"{facts.class_sizes[k]:,} rows of {names[k]}" for k in class_words(pipeline.classes)]
     trust = "".join(f" --trust {shlex.quote(name)}" for name in foreign_types)
     paragraphs = [
-        f"# Model card: {positive} in {_code(facts.dataset)}",
-        "**This model screens and does not diagnose.** A flag is a reason for a qualified person "
-        "to take a closer look, and a row without one is not cleared. It has not been tested on "
-        "any population but the one below.",
+        f"# Model card: {names[1] if has_positive else ', '.join(names)} in {_code(facts.dataset)}",
+        "**This model screens and does not diagnose.** "
+        + (
+            "A flag is a reason for a qualified person to take a closer look, and a row without "
+            "one is not cleared."
+            if has_positive
+            else "A predicted class is a suggestion for a qualified person to check."
+        )
+        + " It has not been tested on any population but the one below.",
         facts.simulated
         and "**It was fitted on simulated data**, and says nothing about real students or texts.",
         facts.budget not in (None, "paper")
         and f"It was trained and measured at the reduced budget {_code(facts.budget)}.",
         "## Training",
         f"The features and the embedder saw {facts.n_pool:,} rows without labels. The model saw "
-        f"{facts.n_positive:,} rows of {positive} and {facts.n_negative:,} of {negative}.",
+        f"{', '.join(seen[:-1])} and {seen[-1]}.",
         "| Step | Estimator | Contains training rows |\n|---|---|---|\n"
         + "\n".join(_step_row(name, getattr(pipeline, name)) for name in STEPS),
         _privacy(pipeline),
         "## Cross-validated figures",
         *_figures(pipeline),
-        "## Probabilities and flags",
-        _probabilities(pipeline),
-        _flags(pipeline),
+        "## Probabilities and flags" if has_positive else "## Probabilities",
+        _probabilities(pipeline) if has_positive else MOST_PROBABLE,
+        pipeline.runs_backwards and f"**{pipeline.backwards_note(_code)}**",
+        has_positive and _flags(pipeline),
         "## Use",
         _code(f"fewlabel predict MODEL_DIR FILE --output predictions.csv{trust}"),
         facts.command and f"Fitted by {_code(facts.command)}.",
@@ -60,9 +72,15 @@ def _contents(estimator: Any) -> str:
     """Whether an estimator holds training data: "yes", "no", "unknown", or what it holds."""
     if hasattr(estimator, "words_"):
         return "their words"
-    own = type(estimator).__module__.startswith("fewlabel.")
-    contains = getattr(estimator, "contains_training_rows", False if own else None)
-    return "unknown" if contains is None else "yes" if contains else "no"
+    said = {
+        getattr(member, "contains_training_rows", False if _is_own(member) else None)
+        for member in members_of(estimator)
+    }
+    return "yes" if any(said) else "unknown" if None in said else "no"
+
+
+def _is_own(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("fewlabel.")
 
 
 def _step_row(name: str, estimator: Any) -> str:
@@ -86,31 +104,36 @@ def _figures(pipeline: Pipeline) -> list[str]:
     if not pipeline.facts.figures:
         return ["None were given, so how well this model does is unknown."]
     rows = [_row("Cohort", "Metric", "Mean", "Interval"), "|---|---|---|---|"]
+    has_positive = len(pipeline.classes) == 2
+    names = METRIC_NAMES | (AT_ONE_HALF if has_positive else {})
     for figure in pipeline.facts.figures:
         low, high = figure["low"], figure["high"]
         interval = "" if low is None or high is None else f"{low:.2f} to {high:.2f}"
-        metric = METRIC_NAMES.get(figure["metric"], figure["metric"].replace("_", " "))
+        metric = names.get(figure["metric"], figure["metric"].replace("_", " "))
         rows.append(_row(_code(figure["cohort"]), metric, f"{figure['mean']:.3f}", interval))
     return [
         "\n".join(rows),
         "They describe the method, refitted on splits of each cohort, at that cohort's share of "
-        "positives, with no adjustment. **They are optimistic if the method was picked as "
-        "the best of a sweep** on the same rows, and the more so the more methods were tried.",
+        + (
+            "positives, with no adjustment."
+            if has_positive
+            else "each class. AUC and AUPR are means over the classes, each against the rest."
+        )
+        + " **They are optimistic if the method was picked as the best of a sweep** on the same "
+        "rows, and the more so the more methods were tried.",
     ]
 
 
 def _probabilities(pipeline: Pipeline) -> str:
     training = f"the training rows' {pipeline.training_prevalence:.1%}"
     if pipeline.prevalence:
-        text = f"Probabilities are adjusted from {training} positives to {pipeline.prevalence:.1%}."
-    else:
-        population = pipeline.facts.population_prevalence
-        known = f" (the study gives {population:.1%})" if population else ""
-        text = (
-            f"Probabilities assume {training} positives. For a population with another "
-            f"share{known}, give `--prevalence`."
-        )
-    return f"{text} **{BACKWARDS}**" if pipeline.runs_backwards else text
+        return f"Probabilities are adjusted from {training} positives to {pipeline.prevalence:.1%}."
+    population = pipeline.facts.population_prevalence
+    known = f" (the study gives {population:.1%})" if population else ""
+    return (
+        f"Probabilities assume {training} positives. For a population with another "
+        f"share{known}, give `--prevalence`."
+    )
 
 
 def _flags(pipeline: Pipeline) -> str:

@@ -1,6 +1,6 @@
 """A fitted pipeline, and what it predicts."""
 
-import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,22 +10,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fewlabel.data import Dataset, Snapshots, read_new
-from fewlabel.data.remarks import counted
+from fewlabel.data.remarks import counted, examples
 from fewlabel.errors import FewlabelError, suggest
-from fewlabel.models.splits import predict_rows
 from fewlabel.pipeline.decisions import (
     Threshold,
     adjust_to_prevalence,
     check_share,
+    check_two_classes,
     threshold_for_sensitivity,
 )
 from fewlabel.pipeline.facts import Facts, installed_versions
+from fewlabel.pipeline.frames import read_new_frame
+from fewlabel.pipeline.outputs import members_of, model_outputs, runs_backwards
 
 STEPS = ("features", "embedder", "model")
-BACKWARDS = (
-    "In the training rows' own folds, higher margins did not go with more positives, so every row "
-    "gets the training share as its probability. More labels may mend that."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +35,10 @@ class Pipeline:
     Attributes
     ----------
     reader : the study's `Dataset.reader`
-    classes : the names of the negative and the positive class
+    classes : the classes' names. Of two, the negative comes first and the positive second.
     prevalence : the share of positives that probabilities are adjusted to, if any
     threshold : from `with_sensitivity`. Without one, a probability above one half is flagged.
+        Both this and `prevalence` are for two classes. Of more, the most probable is predicted.
     """
 
     features: Any
@@ -53,17 +52,32 @@ class Pipeline:
 
     def __post_init__(self) -> None:
         check_share("fit.prevalence", self.prevalence)
-        if len(self.classes) != 2:
-            raise FewlabelError(f"A pipeline has two classes, not {self.classes}.")
+        settings = {"fit.prevalence": self.prevalence, "fit.sensitivity": self.threshold}
+        check_two_classes(self.classes, settings)
+        if len(self.classes) != len(self.facts.class_sizes):
+            raise FewlabelError(f"The model was not trained on the classes {self.classes}.")
 
     @property
     def training_prevalence(self) -> float:
-        return self.facts.n_positive / (self.facts.n_positive + self.facts.n_negative)
+        return self.facts.n_positive / sum(self.facts.class_sizes)
 
     @property
     def runs_backwards(self) -> bool:
-        """Whether Platt scaling would give higher margins lower probabilities."""
-        return bool(getattr(getattr(self.model, "best_estimator_", self.model), "slope_", 1) < 0)
+        """Whether Platt scaling would give higher margins lower probabilities, for any class."""
+        return any(map(runs_backwards, members_of(self.model)))
+
+    def backwards_note(self, quote: Callable[[str], str] = "'{}'".format) -> str:
+        """What a model that `runs_backwards` does instead. `quote` marks a class's name."""
+        whom, outcome = "positives", "every row gets the training share as its probability"
+        if len(self.classes) > 2:
+            members = enumerate(members_of(self.model))
+            names = [quote(self.classes[at]) for at, member in members if runs_backwards(member)]
+            whom = f"rows of {examples(names)}"
+            outcome = "such a class enters every row's probabilities with its training share"
+        return (
+            f"In the training rows' own folds, higher margins did not go with more {whom}, so "
+            f"{outcome}. More labels may mend that."
+        )
 
     def with_sensitivity(
         self, target: float, y: ArrayLike, probability: ArrayLike, score: ArrayLike
@@ -75,6 +89,7 @@ class Pipeline:
         y, probability, score : (m,) labels in {0, 1} and the predictions that cross-validation
             made for them while they were held out, not adjusted to any prevalence
         """
+        check_two_classes(self.classes, {"fit.sensitivity": target})
         # Platt's slope swings from split to split, even in sign, while the margin keeps its scale.
         by_score = hasattr(self.model, "slope_") or self.runs_backwards
         values, positive = np.asarray(score if by_score else probability), np.asarray(y) == 1
@@ -97,7 +112,7 @@ class Pipeline:
 
         Other keywords say where the file differs, as in `encoding="gb18030"`.
         """
-        _check_overrides(prevalence, threshold)
+        self._check_overrides(prevalence, threshold)
         settings = [key for key in self.reader if key not in ("kind", "label")]
         if unknown := [key for key in reader_overrides if key not in settings]:
             raise FewlabelError(
@@ -121,12 +136,13 @@ class Pipeline:
         Returns
         -------
         A frame of id, label, probability and, for a GP, uncertainty: the predictive standard
-        deviation of the ±1 label. `attrs["notes"]` lists what was read, imputed and dropped.
+        deviation of the ±1 label. With more than two classes both are the predicted class's, and
+        probability_CLASS gives each class's. `attrs["notes"]` lists what was read and dropped.
         A dropped student or an empty text keeps its row, with nothing in it but the id.
         """
-        _check_overrides(prevalence, threshold)
+        self._check_overrides(prevalence, threshold)
         if isinstance(rows, pd.DataFrame):
-            rows = _read_frame(self.reader, rows)
+            rows = read_new_frame(self.reader, rows)
         inputs: Any
         if isinstance(rows, Dataset):
             inputs, ids, notes = rows.inputs, rows.ids, [*rows.notes, *rows.warnings]
@@ -145,7 +161,8 @@ class Pipeline:
         if len(inputs):
             frame = self._predict_inputs(inputs, prevalence, threshold, notes)
         else:
-            numbers = ["probability", "uncertainty"][: 1 + self._has_uncertainty]
+            is_gp = hasattr(self.model, "predict_distribution")
+            numbers = ["probability", *self._class_columns, *["uncertainty"] * is_gp]
             frame = pd.DataFrame(columns=numbers, dtype=float)
             frame.insert(0, "label", pd.Series(dtype=object))
         frame = frame.set_axis(pd.Index(ids)).reindex(ids_read).reset_index(names="id")
@@ -154,18 +171,44 @@ class Pipeline:
         frame.attrs["notes"] = list(dict.fromkeys(notes + self._cautions()))
         return frame
 
+    def _check_overrides(self, prevalence: float | None, threshold: float | None) -> None:
+        check_two_classes(self.classes, {"A prevalence": prevalence, "A threshold": threshold})
+        check_share("The prevalence", prevalence)
+        check_share("The threshold", threshold, may_be_one=True)
+
     @property
-    def _has_uncertainty(self) -> bool:
-        return hasattr(self.model, "predict_distribution")
+    def _class_columns(self) -> list[str]:
+        return [f"probability_{name}" for name in self.classes] if len(self.classes) > 2 else []
 
     def _predict_inputs(
         self, inputs: Any, prevalence: float | None, threshold: float | None, notes: list[str]
     ) -> pd.DataFrame:
         """The columns after the id. Remarks are added to `notes`."""
-        outputs = predict_rows(self.model, self.embedder.transform(self.features.transform(inputs)))
+        X = self.embedder.transform(self.features.transform(inputs))
+        outputs = model_outputs(self.model, X, self.facts.class_sizes)
+        each_class = {}
+        if len(self.classes) == 2:
+            chosen, probability = self._flag(outputs, prevalence, threshold)
+        else:
+            each_class = dict(zip(self._class_columns, outputs["probability"].T, strict=True))
+            chosen = outputs["probability"].argmax(axis=1)
+            outputs = {name: v[np.arange(len(chosen)), chosen] for name, v in outputs.items()}
+            probability = outputs["probability"]
+
+        labels = np.array(self.classes, dtype=object)[chosen]
+        frame = pd.DataFrame({"label": labels, "probability": probability, **each_class})
+        if "variance" in outputs:
+            frame["uncertainty"] = np.sqrt(outputs["variance"])
         if self.runs_backwards:
-            outputs["probability"] = np.full(len(inputs), self.training_prevalence)
-            notes.append(BACKWARDS)
+            notes.append(self.backwards_note())
+        if hasattr(self.features, "notes"):
+            notes += self.features.notes(inputs)
+        return frame
+
+    def _flag(
+        self, outputs: dict[str, np.ndarray], prevalence: float | None, threshold: float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(n,) 1 for a flagged row and else 0, and (n,) the positive class's probability."""
         probability = outputs["probability"]
         if prevalence := prevalence or self.prevalence:
             probability = adjust_to_prevalence(probability, self.training_prevalence, prevalence)
@@ -175,14 +218,7 @@ class Pipeline:
             flagged = outputs[self.threshold.on] >= self.threshold.value
         else:
             flagged = probability > 0.5
-
-        labels = np.array(self.classes, dtype=object)[flagged.astype(int)]
-        frame = pd.DataFrame({"label": labels, "probability": probability})
-        if "variance" in outputs:
-            frame["uncertainty"] = np.sqrt(outputs["variance"])
-        if hasattr(self.features, "notes"):
-            notes += self.features.notes(inputs)
-        return frame
+        return flagged.astype(int), probability
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> Path:
         """Write a folder that `load_pipeline` and MLflow can load, with its model card.
@@ -207,45 +243,8 @@ class Pipeline:
         return cautions
 
 
-def _check_overrides(prevalence: float | None, threshold: float | None) -> None:
-    check_share("The prevalence", prevalence)
-    check_share("The threshold", threshold, may_be_one=True)
-
-
 def _has_content(inputs: Snapshots | np.ndarray) -> np.ndarray:
     """A prediction from no value or no text would be the model's default, and not about the row."""
     if isinstance(inputs, Snapshots):
         return ~np.isnan(inputs.values).all(axis=1)
     return np.array([not isinstance(text, str) or bool(text.strip()) for text in inputs], bool)
-
-
-def _read_frame(reader: dict[str, Any], frame: pd.DataFrame) -> Dataset:
-    """Pass a frame through the file reader, so that both give the same rows."""
-
-    def as_text(column: pd.Series) -> pd.Series:
-        text = column.astype("string")
-        if not pd.api.types.is_float_dtype(column):
-            return text
-        # One gap makes pandas hold a column of ids or task numbers as floats.
-        text = text.str.removesuffix(".0")
-        return text.str.replace(".", ",") if reader.get("decimal") == "comma" else text
-
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(named) if named else frame
-    if frame.columns.has_duplicates:
-        raise FewlabelError(
-            f"Two columns are named '{frame.columns[frame.columns.duplicated()][0]}'."
-        )
-    cells = pd.DataFrame({str(name): as_text(column) for name, column in frame.items()})
-    if reader.get("kind") != "log" and reader.get("id") is None:
-        # Without ids, rows are told by their place, so the reader must not skip an empty one.
-        cells["row of the frame"] = "kept"
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "frame.parquet"
-        cells.to_parquet(path, index=False)
-        try:
-            dataset = read_new(reader, path)
-        except FewlabelError as error:
-            raise FewlabelError(str(error).replace(str(path), "The frame")) from None
-    notes = tuple(note.replace(path.name, "the frame") for note in dataset.notes)
-    return replace(dataset, notes=notes)

@@ -1,6 +1,7 @@
 """From a model's output to a decision: the population's prevalence, and a threshold."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
+from fewlabel.data.remarks import examples
 from fewlabel.errors import FewlabelError
 
 
@@ -44,6 +46,17 @@ def check_share(key: str, value: Any, *, may_be_one: bool = False) -> None:
         raise FewlabelError(
             f"{key} must be above 0 and {'at most' if may_be_one else 'below'} 1, not {value!r}. "
             "Write 5% as 0.05."
+        )
+
+
+def check_two_classes(classes: Sequence[str], settings: Mapping[str, Any]) -> None:
+    """Refuse settings that concern the positive class where there is none."""
+    given = [key for key, value in settings.items() if value is not None]
+    if given and len(classes) > 2:
+        raise FewlabelError(
+            f"{given[0]} takes two classes, and there are {len(classes)} ({examples(classes)}), of "
+            "which each row gets the most probable. Leave it out, or fit one class against the "
+            "rest with dataset.positive."
         )
 
 

@@ -22,6 +22,7 @@ class Facts:
 
     Attributes
     ----------
+    class_sizes : the labelled rows of each class that the model was trained on
     figures : cross-validated, one dictionary of `FIGURE_COLUMNS` each
     budget : the name of the budget behind the training and the figures
     command : what repeats the fit
@@ -30,8 +31,7 @@ class Facts:
     dataset: str
     simulated: bool
     n_pool: int
-    n_positive: int
-    n_negative: int
+    class_sizes: list[int]
     population_prevalence: float | None
     figures: list[dict[str, Any]]
     budget: str | None
@@ -39,8 +39,13 @@ class Facts:
     versions: dict[str, str] = field(default_factory=installed_versions)
 
     def __post_init__(self) -> None:
-        if min(self.n_positive, self.n_negative) < 1:
-            raise ValueError("a pipeline is trained on both classes")
+        if len(self.class_sizes) < 2 or min(self.class_sizes) < 1:
+            raise ValueError("a pipeline is trained on two classes or more")
+
+    @property
+    def n_positive(self) -> int:
+        """Of two classes, the second's rows."""
+        return self.class_sizes[1]
 
 
 def figure_records(figures: pd.DataFrame | None) -> list[dict[str, Any]]:

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from fewlabel.data import UNLABELED, Dataset
+from fewlabel.data.classes import class_words
 from fewlabel.errors import FewlabelError
+from fewlabel.models.multiclass import for_classes
 from fewlabel.models.platt import with_probabilities
 from fewlabel.models.splits import seeded_for_split
 from fewlabel.pipeline.core import Pipeline
-from fewlabel.pipeline.decisions import check_share
+from fewlabel.pipeline.decisions import check_share, check_two_classes
 from fewlabel.pipeline.facts import Facts, figure_records
 
 
@@ -34,27 +36,29 @@ def fit_pipeline(
     Parameters
     ----------
     pool, labelled : row numbers or masks. By default all rows, and all that have a label.
-    prevalence : adjust probabilities to this share of positives
+    prevalence : adjust probabilities to this share of positives, with two classes
     figures, budget, command : for the model card. `figures` holds cross-validated results, with
         the columns cohort, metric, mean, low and high.
     """
     check_share("fit.prevalence", prevalence)
+    check_two_classes(dataset.classes, {"fit.prevalence": prevalence})
     rows = np.arange(len(dataset))
     pool_rows = rows if pool is None else rows[np.asarray(pool)]
     labelled_rows = rows[dataset.labels != UNLABELED if labelled is None else np.asarray(labelled)]
     y = dataset.labels[labelled_rows]
-    if set(y) != {0, 1}:
+    sizes = [int(np.sum(y == code)) for code in range(len(dataset.classes))]
+    if not all(sizes) or UNLABELED in y:
+        given = [f"{sizes[code]} {word}" for code, word in class_words(dataset.classes).items()]
         raise FewlabelError(
-            f"Fitting takes labelled rows of both classes and no others, and {dataset.name} gave "
-            f"{np.sum(y == 1)} positive, {np.sum(y == 0)} negative and {np.sum(y == UNLABELED)} "
-            "unlabeled. Check dataset.label and dataset.positive."
+            f"Fitting takes labelled rows of {'both' if len(sizes) == 2 else 'all'} classes and no "
+            f"others, and {dataset.name} gave {', '.join(given)} and {np.sum(y == UNLABELED)} "
+            "unlabeled. Check dataset.label, and dataset.positive or dataset.classes."
         )
     facts = Facts(
         dataset=dataset.name,
         simulated=dataset.simulated,
         n_pool=len(pool_rows),
-        n_positive=int(y.sum()),
-        n_negative=int(len(y) - y.sum()),
+        class_sizes=sizes,
         population_prevalence=dataset.prevalence,
         figures=figure_records(figures),
         budget=budget,
@@ -64,7 +68,8 @@ def fit_pipeline(
     features, embedder = clone(features), clone(embedder)
     features.fit(dataset.inputs[pool_rows])
     embedder.fit(features.transform(dataset.inputs[pool_rows]))
-    model = with_probabilities(seeded_for_split(model, np.ones(len(y), dtype=bool)))
+    model = seeded_for_split(model, np.ones(len(y), dtype=bool))
+    model = with_probabilities(for_classes(model, len(sizes)))
     model.fit(embedder.transform(features.transform(dataset.inputs[labelled_rows])), y)
     return Pipeline(
         features, embedder, model, dict(dataset.reader), dataset.classes, facts, prevalence

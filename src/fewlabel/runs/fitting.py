@@ -12,6 +12,7 @@ from fewlabel.errors import FewlabelError, suggest
 from fewlabel.evaluation import summarize
 from fewlabel.evaluation.results import Results
 from fewlabel.pipeline import Pipeline, check_destination, fit_pipeline
+from fewlabel.pipeline.decisions import check_two_classes
 from fewlabel.runs.cells import Config, Sweep
 from fewlabel.runs.driver import open_study
 from fewlabel.runs.progress import say
@@ -46,7 +47,10 @@ def fit_and_save(sweep: Sweep) -> FinishedFit:
     cell = replace(cell, config={**cell.config, "cohorts": {"use": [USED]}})
 
     def load(config: Config) -> Dataset:
-        return _as_one_cohort(load_dataset(config), [use] if isinstance(use, str) else use)
+        dataset = load_dataset(config)
+        asked = {f"fit.{key}": settings["fit"][key] for key in ("sensitivity", "prevalence")}
+        check_two_classes(dataset.classes, asked)
+        return _as_one_cohort(dataset, [use] if isinstance(use, str) else use)
 
     with open_study(replace(sweep, cells=[cell]), load) as study:
         results = study.compute()
