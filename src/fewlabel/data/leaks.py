@@ -126,9 +126,13 @@ def revealing_words(dataset: Dataset, all_texts: np.ndarray) -> list[str]:
             ]
             warnings.append(
                 f"Some words give the class '{dataset.classes[label]}' away, being in many of its "
-                f"texts and hardly any others: {examples(listed)}. A word of the topic is fair. "
-                "A byline, source or heading will not be in new texts: remove it from the files."
+                f"texts and hardly any others: {examples(listed)}."
             )
+    if warnings:
+        warnings[-1] += (
+            " A word of the topic is fair. A byline, source or heading will not be in new texts: "
+            "remove it from the files."
+        )
     return warnings
 
 
