@@ -1,4 +1,4 @@
-"""Two-class scikit-learn estimators, and fitting one on many splits at once."""
+"""scikit-learn classifiers, and fitting one on many splits at once."""
 
 from fewlabel.models.gp.deep_estimators import DeepGPClassifier, DeepGPRegressor
 from fewlabel.models.gp.shallow_estimators import (
@@ -8,6 +8,7 @@ from fewlabel.models.gp.shallow_estimators import (
     SparseGPRegressor,
 )
 from fewlabel.models.logistic import LogisticClassifier
+from fewlabel.models.multiclass import OneVsRest
 from fewlabel.models.naive_bayes import NaiveBayesClassifier
 from fewlabel.models.platt import PlattClassifier
 from fewlabel.models.predictions import SplitPredictions
@@ -22,6 +23,7 @@ __all__ = [
     "ExactGPRegressor",
     "LogisticClassifier",
     "NaiveBayesClassifier",
+    "OneVsRest",
     "PlattClassifier",
     "RandomSearchClassifier",
     "SVMClassifier",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import InputTags, get_tags
 
 from fewlabel.errors import FewlabelError, suggest
+from fewlabel.models.extras import needs_of
 from fewlabel.runs.cache import digest
 from fewlabel.runs.cells import Config, existing_path
 
@@ -27,11 +28,12 @@ STAGE_LIBRARIES = {
     "embedder": [*NUMERICS, "torch", "pytorch-lightning"],
     "model": [*NUMERICS, "torch", "pytorch-lightning"],
 }
+TASK_CODE = ["runs/tasks.py", "runs/entries.py"]
 STAGE_CODE = {
-    "features": ["runs/tasks.py"],
-    "embedder": ["runs/tasks.py", "training.py"],
+    "features": TASK_CODE,
+    "embedder": [*TASK_CODE, "training.py"],
     "model": [
-        "runs/tasks.py",
+        *TASK_CODE,
         "training.py",
         "seeds.py",
         "models/*.py",
@@ -52,12 +54,14 @@ class Component:
     seeded : whether the driver supplies `random_state`
     fingerprint : a hash of the settings and code that fitting depends on
     readout : the settings that can change after fitting, such as a VAE's `keep`
+    needs : what a model asks for beside its labelled rows; see `fewlabel.models.extras`
     """
 
     config: Config
     seeded: bool
     fingerprint: str
     readout: Config
+    needs: tuple[str, ...] = ()
 
     def build(self, seed: int = 0) -> Any:
         # Hydra's instantiate takes longer than many a fit, so it gets the nested classes only.
@@ -88,9 +92,8 @@ class Component:
     @property
     def stacks(self) -> bool:
         """Whether its fits are trained together, which pays on a GPU only."""
-        return self.accelerator in STACKING_DEVICES and hasattr(
-            self.estimator_class, "fit_together"
-        )
+        together = hasattr(self.estimator_class, "fit_together") and not self.needs
+        return self.accelerator in STACKING_DEVICES and together
 
     @property
     def takes(self) -> InputTags:
@@ -122,6 +125,7 @@ def make_component(stage: str, config: Config, threads: int, **known: Any) -> Co
         )
     settings = dict(getattr(estimator, "canonical_params", config.copy)())
     readout = {key: getattr(estimator, key) for key in getattr(estimator, "readout_params", ())}
+    libraries = [*STAGE_LIBRARIES[stage], *getattr(estimator, "libraries", ())]
     fingerprint = digest(
         {key: value for key, value in settings.items() if key not in readout},
         config["_target_"],
@@ -130,9 +134,9 @@ def make_component(stage: str, config: Config, threads: int, **known: Any) -> Co
         [_file_digest(path) for path in _files_named(config)],
         [code_digest(folder, "*.py") for folder in _source_folders(stage, config)],
         [code_digest(PACKAGE, pattern) for pattern in STAGE_CODE[stage]],
-        [_version(library) for library in STAGE_LIBRARIES[stage]],
+        [_version(library) for library in libraries],
     )
-    return Component(config, seeded, fingerprint, readout)
+    return Component(config, seeded, fingerprint, readout, needs_of(estimator))
 
 
 def locate(group: str, config: Config) -> Callable[..., Any]:
@@ -199,4 +203,9 @@ def code_digest(folder: Path, pattern: str) -> str:
     return digest([_file_digest(path) for path in sorted(folder.glob(pattern))])
 
 
-_version = cache(version)
+@cache
+def _version(library: str) -> str | None:
+    try:
+        return version(library)
+    except PackageNotFoundError:  # An optional one. The estimator's check says how to install it.
+        return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fewlabel.data.dataset import Dataset, Snapshots
 from fewlabel.errors import FewlabelError
+from fewlabel.models.extras import check_needs
 from fewlabel.runs.cells import Cell, Config
 from fewlabel.runs.components import Component, make_component
 
@@ -56,3 +57,5 @@ def check_method(method: Method, dataset: Dataset, pool_size: int, train_size: i
     method.features.check(pool_size, width)
     method.embedder.check(pool_size, width)
     method.model.check(train_size, None)
+    if method.model.needs:
+        check_needs(method.model.build(), method.embedder.build(), len(dataset.classes))

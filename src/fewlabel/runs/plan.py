@@ -11,6 +11,7 @@ from fewlabel.evaluation.cohorts import split_pool
 from fewlabel.evaluation.results import METHOD
 from fewlabel.runs.cache import digest, make_key
 from fewlabel.runs.cells import Cell, Config
+from fewlabel.runs.components import PACKAGE, code_digest
 from fewlabel.runs.methods import DeviceResolver, Method, check_method, make_method
 from fewlabel.runs.samples import Sample, cohort_shapes, load_dataset, make_sample
 from fewlabel.runs.tasks import EmbedderTask, EmbeddingTask, FeaturesTask, ScoreTask, Task
@@ -175,8 +176,10 @@ def _make_tasks(item: PlannedCell) -> Iterator[Task]:
         key = make_key("embedders", features.key, method.embedder.fingerprint, embedder_seed, train)
         embedder = EmbedderTask(key, features.key, method.embedder, embedder_seed, train, held_out)
 
-        key = make_key("embeddings", embedder.key, method.embedder.readout, draw.rows)
-        embedding = EmbeddingTask(key, embedder, draw.rows)
+        contents = draw.rows, repeat == 0, method.model.needs
+        extras_code = code_digest(PACKAGE, "models/extras.py") if method.model.needs else None
+        key = make_key("embeddings", embedder.key, method.embedder.readout, contents, extras_code)
+        embedding = EmbeddingTask(key, embedder, *contents)
         item.embeddings.append(embedding)
         yield from (features, embedder, embedding)
 

@@ -8,20 +8,19 @@ from itertools import groupby
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
 
 from fewlabel.data.dataset import Snapshots
 from fewlabel.evaluation.scoring import score_predictions
 from fewlabel.evaluation.splits import make_splits
-from fewlabel.models import predict_fitted, predict_splits
+from fewlabel.models import predict_fitted
+from fewlabel.models.extras import for_rows, make_extras, predict_splits_with
 from fewlabel.models.predictions import SplitPredictions
 from fewlabel.models.splits import seeded_for_split
 from fewlabel.pipeline import dump_estimator, load_estimator
-from fewlabel.runs.cache import Arrays, Cache, make_key
+from fewlabel.runs.cache import Cache, make_key
 from fewlabel.runs.components import Component
+from fewlabel.runs.entries import EXTRAS, HISTORY, latent_arrays, pack, unpack
 from fewlabel.seeds import derive_seed
-
-HISTORY = "history/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ class FeaturesTask:
     def run(self, cache: Cache) -> None:
         features = self.component.build(self.seed).fit(self.inputs[self.pool])
         notes = features.notes(self.inputs) if hasattr(features, "notes") else []
-        matrix = _pack(features.transform(self.inputs))
+        matrix = pack(features.transform(self.inputs))
         cache.write(self.key, {**matrix, "notes": np.array(notes, dtype=str)})
 
 
@@ -68,14 +67,14 @@ class EmbedderTask:
         return embedder.fit(X[self.train], **extras)
 
     def run(self, cache: Cache) -> None:
-        self._keep(self.fit(_unpack(cache.require(self.parent)), cache), cache)
+        self._keep(self.fit(unpack(cache.require(self.parent)), cache), cache)
 
     def stack_key(self) -> tuple[Any, ...]:
         return self.component.fingerprint, len(self.train), len(self.held_out)
 
     @staticmethod
     def run_stacked(tasks: Sequence["EmbedderTask"], cache: Cache) -> None:
-        matrices = {key: _unpack(cache.require(key)) for key in {task.parent for task in tasks}}
+        matrices = {key: unpack(cache.require(key)) for key in {task.parent for task in tasks}}
 
         def width(task: EmbedderTask) -> int:
             return int(matrices[task.parent].shape[1])
@@ -103,11 +102,19 @@ class EmbedderTask:
 
 @dataclass(frozen=True, eq=False)
 class EmbeddingTask:
-    """Embed the rows of one repeat's cohorts."""
+    """Embed the rows of one repeat's cohorts.
+
+    Attributes
+    ----------
+    explained : whether the entry also keeps what the report explains the embedding with
+    needs : what else it keeps for the model; see `fewlabel.models.extras`
+    """
 
     key: str
     embedder: EmbedderTask
     rows: np.ndarray
+    explained: bool
+    needs: tuple[str, ...]
 
     @property
     def component(self) -> Component:
@@ -119,7 +126,7 @@ class EmbeddingTask:
 
     def run(self, cache: Cache) -> None:
         features = cache.require(self.embedder.parent)
-        X = _unpack(features)
+        X = unpack(features)
         started = time.perf_counter()
         if self.component.readout:
             saved = cache.require(self.embedder.key)["estimator"].tobytes()
@@ -129,14 +136,19 @@ class EmbeddingTask:
             embedder = self.embedder.fit(X, cache)
         seconds = getattr(embedder, "fit_seconds_", time.perf_counter() - started)
         history = {**getattr(embedder, "history_", {}), "fit_seconds": [seconds]}
-        cache.write(
-            self.key,
-            {
-                **_pack(embedder.transform(X[self.rows])),
-                **{HISTORY + name: np.asarray(series, float) for name, series in history.items()},
-                "notes": features["notes"],
-            },
-        )
+        entry = {
+            **pack(embedder.transform(X[self.rows])),
+            **{HISTORY + name: np.asarray(series, float) for name, series in history.items()},
+            "notes": features["notes"],
+        }
+        pool, seed = self.embedder.train, self.embedder.seed
+        if self.explained:
+            entry |= latent_arrays(embedder, X, pool, seed)
+        if self.needs:
+            extras = make_extras(self.needs, embedder, X[self.rows], X[pool], seed)
+            for name, array in extras.items():
+                entry |= pack(array, f"{EXTRAS}{name}/")
+        cache.write(self.key, entry)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,15 +188,17 @@ class ScoreTask:
         )
 
     def run(self, cache: Cache) -> None:
-        X, train = self._embedding(cache), self.splits()
-        self._keep(predict_splits(self._model(), X, self.y, train), train, cache)
+        entry, train = cache.require(self.parent), self.splits()
+        extras = {name: unpack(entry, f"{EXTRAS}{name}/") for name in self.component.needs}
+        X, extras = unpack(entry)[self.positions], for_rows(extras, self.positions)
+        self._keep(predict_splits_with(self._model(), X, self.y, train, extras), train, cache)
 
     def stack_key(self) -> tuple[Any, ...]:
         return self.component.fingerprint, self.train_size
 
     @staticmethod
     def run_stacked(tasks: Sequence["ScoreTask"], cache: Cache) -> None:
-        inputs = {task: task._embedding(cache) for task in tasks}
+        inputs = {task: unpack(cache.require(task.parent))[task.positions] for task in tasks}
         splits = {task: task.splits() for task in tasks}
         members = [(task, split) for task in tasks for split in range(task.n_splits)]
 
@@ -219,30 +233,8 @@ class ScoreTask:
     def _model(self) -> Any:
         return self.component.build(derive_seed(self.seed, "model", self.repeat))
 
-    def _embedding(self, cache: Cache) -> Any:
-        return _unpack(cache.require(self.parent))[self.positions]
-
     def _keep(self, predictions: SplitPredictions, train: np.ndarray, cache: Cache) -> None:
         cache.write(self.key, asdict(score_predictions(predictions, self.y, train)))
 
 
 Task = FeaturesTask | EmbedderTask | EmbeddingTask | ScoreTask
-
-
-def _pack(matrix: Any) -> Arrays:
-    if not sparse.issparse(matrix):
-        return {"matrix": np.asarray(matrix, dtype=float)}
-    rows = sparse.csr_array(matrix)
-    return {
-        "data": rows.data,
-        "indices": rows.indices,
-        "indptr": rows.indptr,
-        "shape": np.array(rows.shape),
-    }
-
-
-def _unpack(entry: Arrays) -> Any:
-    if "matrix" in entry:
-        return entry["matrix"]
-    parts = entry["data"], entry["indices"], entry["indptr"]
-    return sparse.csr_array(parts, shape=tuple(entry["shape"]))

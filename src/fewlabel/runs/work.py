@@ -90,7 +90,13 @@ def make_jobs(tasks: Sequence[Task]) -> Iterator[list[Task]]:
     """One task per job, except on a GPU, which one small network leaves nearly idle."""
     stacks: dict[Any, list[Task]] = defaultdict(list)
     for task in tasks:
-        if isinstance(task, EmbedderTask | ScoreTask) and task.component.stacks:
+        # One class against the rest takes several fits for each split, which are not stacked.
+        many_classes = isinstance(task, ScoreTask) and task.y.max() > 1
+        if (
+            isinstance(task, EmbedderTask | ScoreTask)
+            and task.component.stacks
+            and not many_classes
+        ):
             stacks[task.stack_key()].append(task)
         else:
             yield [task]

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from numbers import Integral
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.embedders.base import (
     Embedder,
@@ -20,9 +22,13 @@ from fewlabel.embedders.base import (
     require_steps,
     require_variation,
 )
+from fewlabel.embedders.vae.generation import decoded_changes, draw_rows
 from fewlabel.embedders.vae.settings import PAPER_EPOCHS, Settings, fastest_precision, paper_warmup
 from fewlabel.errors import FewlabelError, suggest
 from fewlabel.training import intended_accelerator
+
+if TYPE_CHECKING:
+    from fewlabel.embedders.vae.inference import TrainedNetwork
 
 ARCHITECTURES = ("auto", "dense", "convolutional")
 PRECISIONS = ("auto", "float32", "bfloat16")
@@ -185,19 +191,74 @@ class VAEEmbedder(Embedder):
     def transform(self, X: Any) -> np.ndarray:
         """(n, keep) float64. A row's embedding does not depend on the rows beside it."""
         scaled = self._scale(self._read_rows(X))
-        self._check_readout(len(self.spread_))
-
-        from fewlabel.embedders.vae.inference import posterior_mean
-
-        embedding = posterior_mean(self.weights_, self.n_steps_, scaled, self.had_missing_)
+        embedding = self._network().encode(scaled)[0]
         if self.standardize:
             embedding = (embedding - self.offset_) / divisors(self.spread_)
-        if self.keep is None:
-            return embedding
-        return embedding[:, np.argsort(-self.history_["kl_per_unit"], kind="stable")[: self.keep]]
+        units = self._kept_units()
+        return embedding if self.keep is None else embedding[:, units]
+
+    def unit_kl(self) -> np.ndarray:
+        """(keep,) the KL divergence in nats of each column of `transform`. Near 0, it is unused."""
+        units = self._kept_units()
+        return self.history_["kl_per_unit"][units]
+
+    def unit_effects(self, X: Any) -> np.ndarray:
+        """(keep, D) what each column of `transform` does to each input column.
+
+        That is the change in the decoder's mean, in the pool's standard deviations, when the unit
+        goes from its 10th to its 90th percentile among the rows X (n, D), averaged over them.
+        """
+        X = self._read_some_rows(X, "unit_effects")
+        changes = decoded_changes(self._network(), self._scale(X), self._kept_units())
+        return np.where(np.isinf(self.scale_), 0.0, changes)
+
+    def sample(self, n: int, *, near: Any = None, random_state: int | None = 0) -> np.ndarray:
+        """(n, D) synthetic rows in the input's units, with the decoder's noise and no gaps.
+
+        Parameters
+        ----------
+        near : (m, D) rows. Row i is then drawn from the posterior of `near[i % m]`, and otherwise
+            from the prior.
+        """
+        if isinstance(n, bool) or not isinstance(n, Integral) or n < 0:
+            raise FewlabelError(f"sample takes a number of rows, 0 or more, not {n!r}.")
+        if near is not None:
+            near = self._scale(self._read_some_rows(near, "sample(near=...)"))
+        rng = np.random.default_rng(random_state)
+        return self._unscale(draw_rows(self._network(), n, near, rng))
+
+    def impute(self, X: Any) -> np.ndarray:
+        """A copy of X (n, D) with each NaN replaced by the decoder's mean, given its own row."""
+        X, network = self._read_rows(X).copy(), self._network()
+        incomplete = np.isnan(X).any(axis=1)
+        rows = X[incomplete]
+        decoded = network.decode(network.encode(self._scale(rows))[0])[0]
+        X[incomplete] = np.where(np.isnan(rows), self._unscale(decoded), rows)
+        return X
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")
+
+    def _network(self) -> "TrainedNetwork":
+        check_is_fitted(self)
+
+        from fewlabel.embedders.vae.inference import TrainedNetwork
+
+        return TrainedNetwork(self.weights_, self.n_steps_, self.had_missing_, self.min_variance)
+
+    def _kept_units(self) -> np.ndarray:
+        check_is_fitted(self)
+        divergence = self.history_["kl_per_unit"]
+        self._check_readout(len(divergence))
+        if self.keep is None:
+            return np.arange(len(divergence))
+        return np.argsort(-divergence, kind="stable")[: self.keep]
+
+    def _read_some_rows(self, X: Any, method: str) -> np.ndarray:
+        X = self._read_rows(X)
+        if not len(X):
+            raise FewlabelError(f"{method} needs at least one row.")
+        return X
 
     def _architecture(self) -> str:
         if self.architecture == "auto":
@@ -265,3 +326,6 @@ class VAEEmbedder(Embedder):
         scaled = (X - self.mean_) / self.scale_
         scaled[:, np.isinf(self.scale_)] = 0
         return scaled
+
+    def _unscale(self, scaled: np.ndarray) -> np.ndarray:
+        return self.mean_ + scaled * np.where(np.isinf(self.scale_), 0.0, self.scale_)
