@@ -21,8 +21,10 @@ dgp_steps: 1000
 inducing_points: 50
 inducing_grid: [10, 25, 50, 100, 150]
 inducing_sizes: [0.15, 0.45, 0.75]
+probit_sizes: [0.15, 0.75]
 search_candidates: 20
 search_splits: 300
+baseline_splits: 50
 fit_repeats: 5
 fit_splits: 100
 demo_repeats: 30

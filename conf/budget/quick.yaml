@@ -21,8 +21,10 @@ dgp_steps: 1000
 inducing_points: 50
 inducing_grid: [10, 25, 50, 100]
 inducing_sizes: [0.45]
+probit_sizes: [0.15, 0.75]
 search_candidates: 10
 search_splits: 30
+baseline_splits: 10
 fit_repeats: 2
 fit_splits: 25
 demo_repeats: 2

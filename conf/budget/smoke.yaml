@@ -21,8 +21,10 @@ dgp_steps: 20
 inducing_points: 20
 inducing_grid: [10, 20]
 inducing_sizes: [0.15]
+probit_sizes: [0.15]
 search_candidates: 2
 search_splits: 5
+baseline_splits: 2
 fit_repeats: 1
 fit_splits: 10
 demo_repeats: 1

@@ -1,5 +1,6 @@
 """scikit-learn classifiers, and fitting one on many splits at once."""
 
+from fewlabel.models.boosting import BoostingClassifier
 from fewlabel.models.gp.deep_estimators import DeepGPClassifier, DeepGPRegressor
 from fewlabel.models.gp.shallow_estimators import (
     ExactGPClassifier,
@@ -13,10 +14,13 @@ from fewlabel.models.naive_bayes import NaiveBayesClassifier
 from fewlabel.models.platt import PlattClassifier
 from fewlabel.models.predictions import SplitPredictions
 from fewlabel.models.search import RandomSearchClassifier
+from fewlabel.models.self_training import SelfTrainedClassifier
 from fewlabel.models.splits import predict_fitted, predict_splits
 from fewlabel.models.svm import SVMClassifier
+from fewlabel.models.upsampling import UpsampledClassifier
 
 __all__ = [
+    "BoostingClassifier",
     "DeepGPClassifier",
     "DeepGPRegressor",
     "ExactGPClassifier",
@@ -27,9 +31,11 @@ __all__ = [
     "PlattClassifier",
     "RandomSearchClassifier",
     "SVMClassifier",
+    "SelfTrainedClassifier",
     "SparseGPClassifier",
     "SparseGPRegressor",
     "SplitPredictions",
+    "UpsampledClassifier",
     "predict_fitted",
     "predict_splits",
 ]

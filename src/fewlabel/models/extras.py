@@ -66,6 +66,12 @@ def make_extras(
     return extras
 
 
+def fit_with_extras(model: Any, embedder: Any, X: Any, y: np.ndarray, pool: Any) -> None:
+    """Fit a model on the embedding of the features X, with whatever else it needs."""
+    seed = getattr(model, "random_state", None) or 0
+    model.fit(embedder.transform(X), y, **make_extras(needs_of(model), embedder, X, pool, seed))
+
+
 def for_rows(extras: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
     """The extras of a fit on these rows alone."""
     return {name: array[rows] if name == "variants" else array for name, array in extras.items()}
@@ -79,6 +85,13 @@ def predict_splits_with(
         return predict_splits(model, X, y, train)
     if hasattr(model, "predict_splits") and y.max() == 1:
         return model.predict_splits(X, y, train, **extras)
+    return loop_splits_with(model, X, y, train, extras)
+
+
+def loop_splits_with(
+    model: Any, X: Any, y: np.ndarray, train: np.ndarray, extras: Mapping[str, Any]
+) -> SplitPredictions:
+    """Fit a fresh copy of the model on each split's rows and their extras."""
     fitted, seconds = [], []
     for rows in train:
         member, start = seeded_for_split(model, rows), time.perf_counter()
