@@ -21,7 +21,7 @@ threads: 1 # Per fit. Changing it changes a network's rounding, and so its resul
 
 report:
   alpha: 0.05
-  specificity: 0.9 # The report gives the sensitivity here.
+  specificity: 0.9 # The report gives the sensitivity here, and compares subgroups here.
 
 mlflow:
   enabled: true

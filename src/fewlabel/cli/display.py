@@ -9,8 +9,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from fewlabel.evaluation.results import METHOD, Results
+from fewlabel.evaluation.findings import main_metric
+from fewlabel.evaluation.results import METHOD, Results, is_multiclass
 from fewlabel.report import Report
+from fewlabel.report.page import optional_files
 from fewlabel.runs.driver import FinishedSweep, Study
 from fewlabel.runs.work import STAGE_TITLES, missing_tasks
 
@@ -36,7 +38,14 @@ def show_report(results: Results, report: Report, output: Path) -> None:
     for headline in report.headlines:
         console.print(f"{headline}\n")
     print(f"Report:  {output / 'report.html'}")
-    print(f"Tables:  {output}  (summary.csv, comparisons.csv, rows.csv, scores.parquet)")
+    names = [
+        "summary.csv",
+        "comparisons.csv",
+        *optional_files(results),
+        "rows.csv",
+        "scores.parquet",
+    ]
+    print(f"Tables:  {output}  ({', '.join(names)})")
 
 
 def show_summary(summary: pd.DataFrame, results: Results) -> None:
@@ -45,8 +54,8 @@ def show_summary(summary: pd.DataFrame, results: Results) -> None:
     for (dataset, cohort), rows in summary.groupby(["dataset", "cohort"], sort=False):
         size = max(Counter(rows["train_size"]).items(), key=lambda pair: pair[::-1])[0]
         rows = rows[rows["train_size"] == size]
-        # The report's answer goes by each paper's own main metric.
-        main = "accuracy" if manifest["datasets"][dataset]["study"] == "text" else "auc"
+        about = manifest["datasets"][dataset]
+        main = main_metric(about, cohort, rows.loc[rows["metric"] == "accuracy", "chance"].iloc[0])
         others = [metric for metric in HEADINGS if metric != main]
         means = rows.pivot_table("mean", METHOD, "metric").sort_values(main, ascending=False)
         intervals = rows[rows["metric"] == main].set_index(METHOD)
@@ -58,7 +67,7 @@ def show_summary(summary: pd.DataFrame, results: Results) -> None:
             first, *rest = (f"{row[metric]:.3f}" for metric in (main, *others))
             interval = "" if pd.isna(low) else f"{low:.2f} to {high:.2f}"
             table.add_row(*method[-len(names) :], first, interval, *rest)
-        simulated = " (simulated)" if manifest["datasets"][dataset]["simulated"] else ""
+        simulated = " (simulated)" if about["simulated"] else ""
         more = f"; best {MOST_ROWS} of {len(means)}" if len(means) > MOST_ROWS else ""
         console.print(
             f"\n{dataset}{simulated}, cohort {cohort}, splits of {size} training rows, "
@@ -66,6 +75,8 @@ def show_summary(summary: pd.DataFrame, results: Results) -> None:
             style="bold",
         )
         console.print(table)
+        if is_multiclass(about):
+            console.print(f"AUC and AUPR are means over {len(about['classes'])} classes.\n")
 
 
 def show_plan(study: Study) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fewlabel.evaluation.results import CELL, Results
+from fewlabel.evaluation.results import CELL, Results, class_counts, is_multiclass
 from fewlabel.evaluation.scales import LOWER_IS_BETTER, RANGES, chance_aupr, row_variance
 from fewlabel.evaluation.uncertainty import Design, Estimate, Moments, estimate
 
@@ -119,13 +119,17 @@ class Block:
 def read_design(about: dict[str, Any], cohort: str, train_fraction: float) -> Design:
     """The design of a cohort, from its dataset's entry in the manifest."""
     counts = about["cohorts"][cohort]
-    source = (about["n_positive"], about["n_labelled"] - about["n_positive"])
-    shape = counts["n_positive"], counts["n_negative"]
+    sizes = class_counts(counts)
+    n_positive = min(sizes) if is_multiclass(about) else sizes[1]
+    shape = n_positive, sum(sizes) - n_positive
     n_groups = about["n_groups"] if about["grouped"] else None
     if n_groups and not counts["drawn"]:
         # The groups were counted over all cohorts, of which each has at least its share.
-        n_groups = max(2, round(n_groups * sum(shape) / sum(source)))
-    return Design(*shape, train_fraction, source if counts["drawn"] else None, n_groups)
+        n_groups = max(2, round(n_groups * sum(shape) / about["n_labelled"]))
+    source = None
+    if counts["drawn"]:
+        source = (about["n_positive"], about["n_labelled"] - about["n_positive"])
+    return Design(*shape, train_fraction, source, n_groups)
 
 
 def rows_by_cell(table: pd.DataFrame) -> dict[tuple[Any, ...], np.ndarray]:
@@ -176,19 +180,25 @@ def read_blocks(results: Results) -> list[Block]:
         longest = max(cells.values(), key=len)
         n_test = column["n_test"][longest].astype(float)
         positives = column["n_test_positive"][longest].astype(float)
-        prevalence = float(np.mean(positives / n_test))
-        chance = {
-            "auc": 0.5,
-            "aupr": float(chance_aupr(n_test, positives).mean()),
-            "accuracy": max(prevalence, 1 - prevalence),
-        }
+        about = results.manifest["datasets"][dataset]
+        chance = _chance(n_test, positives, class_counts(about["cohorts"][cohort]))
         fraction = float(column["train_fraction"][longest[0]])
-        design = read_design(results.manifest["datasets"][dataset], cohort, fraction)
+        design = read_design(about, cohort, fraction)
         cube = values.reshape(len(metrics), *shape)
         blocks.append(Block(dataset, cohort, size, design, metrics, list(cells), cube, chance))
 
     cohorts = list(dict.fromkeys(key[:2] for key in grouped))
     return sorted(blocks, key=lambda b: (cohorts.index((b.dataset, b.cohort)), b.train_size))
+
+
+def _chance(n_test: np.ndarray, positives: np.ndarray, counts: list[int]) -> dict[str, float]:
+    """What guessing scores, from each split's test rows and the cohort's rows of each class."""
+    prevalence = float(np.mean(positives / n_test))
+    majority = max(prevalence, 1 - prevalence)
+    if len(counts) > 2:
+        # Chance AUPR is linear in the positives, so the classes' mean count gives its mean.
+        positives, majority = n_test / len(counts), max(counts) / sum(counts)
+    return {"auc": 0.5, "aupr": float(chance_aupr(n_test, positives).mean()), "accuracy": majority}
 
 
 def stack_columns(parts: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:

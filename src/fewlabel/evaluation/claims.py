@@ -8,7 +8,7 @@ from typing import Any
 from fewlabel.evaluation.blocks import Block, read_blocks
 from fewlabel.evaluation.contrasts import Cell, Outcome, describe, judge, measure
 from fewlabel.evaluation.paper_claims import CLAIMS, Claim
-from fewlabel.evaluation.results import Results
+from fewlabel.evaluation.results import Results, is_multiclass
 from fewlabel.evaluation.uncertainty import is_rare
 
 # The student paper's small training sets start at 30 rows.
@@ -39,13 +39,15 @@ class Verdict:
 
 
 def judge_claims(results: Results, blocks: list[Block] | None = None) -> list[Verdict]:
-    """A verdict for each claim on each dataset on which the claim's experiment ran."""
+    """A verdict for each claim on each two-class dataset on which its experiment ran."""
     manifest = results.manifest
     in_experiments = [cell for cell in manifest["cells"] if cell["experiments"]]
     blocks = (blocks or read_blocks(results)) if in_experiments else []
     verdicts = []
     for paper, claims in CLAIMS.items():
-        for dataset in manifest["datasets"]:
+        for dataset, info in manifest["datasets"].items():
+            if is_multiclass(info):
+                continue
             on_dataset = [cell for cell in in_experiments if cell["dataset"] == dataset]
             for claim in claims:
                 cells = [c for c in on_dataset if set(c["experiments"]) & set(claim.experiments)]

@@ -2,33 +2,41 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fewlabel.data.dataset import UNLABELED, Dataset
+from fewlabel.errors import FewlabelError
 from fewlabel.seeds import derive_seed
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """A labelled group that models are trained and tested on."""
+    """A labelled group that models are trained and tested on, with its rows of each class."""
 
     name: str
-    n_positive: int
-    n_negative: int
+    counts: tuple[int, ...]
     drawn: bool
 
     @property
     def size(self) -> int:
-        return self.n_positive + self.n_negative
+        return sum(self.counts)
+
+    def describe(self) -> dict[str, Any]:
+        """Its entry in the manifest, which `class_counts` reads."""
+        if len(self.counts) > 2:
+            return {"counts": list(self.counts), "drawn": self.drawn}
+        return {"n_positive": self.counts[1], "n_negative": self.counts[0], "drawn": self.drawn}
 
 
 def given_cohorts(dataset: Dataset) -> list[Cohort]:
     """The dataset's own cohorts, in alphabetical order."""
     cohorts = []
     for name in sorted(set(dataset.cohorts[dataset.labels != UNLABELED]) - {""}):
-        labels = dataset.labels[dataset.cohorts == name]
-        cohorts.append(Cohort(name, int((labels == 1).sum()), int((labels == 0).sum()), False))
+        labels = dataset.labels[(dataset.cohorts == name) & (dataset.labels != UNLABELED)]
+        counts = np.bincount(labels, minlength=len(dataset.classes))
+        cohorts.append(Cohort(name, tuple(counts.tolist()), False))
     return cohorts
 
 
@@ -36,11 +44,16 @@ def drawn_cohorts(
     dataset: Dataset, shapes: Mapping[str, tuple[int, int]]
 ) -> tuple[list[Cohort], dict[str, str]]:
     """The cohorts of these (positive, negative) shapes that can be drawn, and why others cannot."""
+    if len(dataset.classes) > 2:
+        raise FewlabelError(
+            f"cohorts=drawn draws positive and negative rows, and {dataset.name} has "
+            f"{len(dataset.classes)} classes. Use cohorts=given."
+        )
     positives, negatives = int((dataset.labels == 1).sum()), int((dataset.labels == 0).sum())
     cohorts, reasons = [], {}
     for name, (n_positive, n_negative) in shapes.items():
         if n_positive <= positives and n_negative <= negatives:
-            cohorts.append(Cohort(name, n_positive, n_negative, True))
+            cohorts.append(Cohort(name, (n_negative, n_positive), True))
         else:
             reasons[name] = (
                 f"Cohort '{name}' is skipped: it needs {n_positive} positive and {n_negative} "
@@ -55,8 +68,9 @@ def cohort_rows(dataset: Dataset, cohort: Cohort, seed: int, repeat: int) -> np.
     if not cohort.drawn:
         return np.flatnonzero((dataset.cohorts == cohort.name) & (dataset.labels != UNLABELED))
     rng = np.random.default_rng(derive_seed(seed, "cohort", cohort.name, repeat))
-    positives = rng.choice(np.flatnonzero(dataset.labels == 1), cohort.n_positive, replace=False)
-    negatives = rng.choice(np.flatnonzero(dataset.labels == 0), cohort.n_negative, replace=False)
+    n_negative, n_positive = cohort.counts
+    positives = rng.choice(np.flatnonzero(dataset.labels == 1), n_positive, replace=False)
+    negatives = rng.choice(np.flatnonzero(dataset.labels == 0), n_negative, replace=False)
     return np.sort(np.concatenate([positives, negatives]))
 
 

@@ -12,7 +12,7 @@ CALIBRATION_BINS = 10
 def mean_curves(
     predictions: SplitPredictions, y: np.ndarray, test: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Curves over all splits. Shapes: y (n,) in {0, 1}, test (S, n) bool.
+    """Curves over all splits. Shapes: y (n,), test (S, n) bool.
 
     Returns
     -------
@@ -23,15 +23,22 @@ def mean_curves(
         In both, the weight is the number of splits whose test rows hold both classes.
     calibration : for each tenth of the probability scale that holds predictions, their mean,
         their share of positives and their number
+
+    With more than two classes there is only `calibration`: of the most probable class's
+    probability against the share of rows for which that class is right.
     """
+    curves = {"roc": np.empty((0, 3)), "pr": np.empty((0, 3))}
+    labels = np.broadcast_to(y, test.shape)[test]
+    probability = predictions.probability[test]
+    if probability.ndim == 2:
+        right = probability.argmax(axis=1) == labels
+        return curves | {"calibration": _calibration(probability.max(axis=1), right)}
     ranking = rank(predictions.score, y, test)
     usable = ranking.has_both_classes
     ranking = Ranking(ranking.true[usable], ranking.false[usable])
-    curves = {"roc": np.empty((0, 3)), "pr": np.empty((0, 3))}
     if usable.any():
         curves = {"roc": _mean(_sensitivity(ranking)), "pr": _mean(_precision(ranking))}
-    labels = np.broadcast_to(y, test.shape)[test]
-    return curves | {"calibration": _calibration(predictions.probability[test], labels)}
+    return curves | {"calibration": _calibration(probability, labels)}
 
 
 def _mean(values: np.ndarray) -> np.ndarray:

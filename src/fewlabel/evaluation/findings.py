@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -9,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 from fewlabel.evaluation.blocks import Block, Method, read_blocks
 from fewlabel.evaluation.comparisons import against_best
 from fewlabel.evaluation.operating import OperatingPoint, operating_point, sensitivities_at_target
-from fewlabel.evaluation.results import Results
+from fewlabel.evaluation.results import Results, class_counts
 from fewlabel.evaluation.scales import trials
 from fewlabel.evaluation.summary import level_intervals
 from fewlabel.evaluation.uncertainty import critical_value, p_value
@@ -17,8 +18,9 @@ from fewlabel.evaluation.uncertainty import critical_value, p_value
 POWER = 0.8
 # A cohort is too small if it would probably miss a difference of this size in AUC or accuracy.
 WORTH_FINDING = 0.05
-# Texts are ranked by accuracy, as in their paper, until the majority class makes that misleading.
-BALANCED_UP_TO = 0.6
+# Texts are ranked by accuracy, as in their paper, until the majority class makes that misleading:
+# up to this many times an equal share, which is 60% for two classes.
+BALANCED_UP_TO = 1.2
 BOOTSTRAP_DRAWS = 2000
 
 
@@ -28,6 +30,7 @@ class Finding:
 
     Attributes
     ----------
+    n_positive, n_negative : of more than two classes, the smallest and all the others
     train_size, train_fraction : the size that the most methods ran at; among those the best
         measured, then the largest
     metric : `auc`, or `accuracy` for a balanced cohort of texts
@@ -91,11 +94,17 @@ def findings(results: Results, blocks: list[Block] | None = None) -> list[Findin
     return found
 
 
+def main_metric(about: dict[str, Any], cohort: str, majority: float) -> str:
+    """What a cohort's methods are ranked by, given the accuracy of its majority class."""
+    equal_share = 1 / len(class_counts(about["cohorts"][cohort]))
+    balanced = majority <= BALANCED_UP_TO * equal_share
+    return "accuracy" if about["study"] == "text" and balanced else "auc"
+
+
 def _finding(block: Block, results: Results, at_target: dict[tuple, float]) -> Finding:
     alpha = results.manifest["report"]["alpha"]
     about = results.manifest["datasets"][block.dataset]
-    by_accuracy = about["study"] == "text" and block.chance["accuracy"] <= BALANCED_UP_TO
-    name = "accuracy" if by_accuracy else "auc"
+    name = main_metric(about, block.cohort, block.chance["accuracy"])
     metric = block.metrics.index(name)
     best, *others = np.argsort(-block.standing[metric], kind="stable").tolist()
 

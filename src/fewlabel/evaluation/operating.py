@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.evaluation.blocks import Block, read_blocks, rows_by_cell
-from fewlabel.evaluation.results import CELL, Results
+from fewlabel.evaluation.results import CELL, Results, is_multiclass
 
 
 @dataclass(frozen=True)
 class OperatingPoint:
     """One method's figures in use. NaN where a figure is undefined or was not recorded.
+
+    With more than two classes, only the chance levels are defined.
 
     Attributes
     ----------
@@ -84,8 +86,9 @@ def operating_point(
     """The figures of one of a block's methods."""
     means = dict(zip(block.metrics, block.levels.mean[:, index].tolist(), strict=True))
     sensitivity, specificity = means.get("sensitivity", np.nan), means.get("specificity", np.nan)
-    prevalence = block.design.n_positive / block.design.n_rows
-    population = _population_prevalence(block, manifest["datasets"][block.dataset])
+    about = manifest["datasets"][block.dataset]
+    prevalence = np.nan if is_multiclass(about) else block.design.n_positive / block.design.n_rows
+    population = _population_prevalence(block, about)
     target = manifest["report"]["specificity"]
     found = at_target.get(cell_key(block, index), np.nan)
     return OperatingPoint(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fewlabel.evaluation.blocks import Block
 from fewlabel.evaluation.contrasts import Cell
-from fewlabel.evaluation.results import CELL, METHOD, Results
+from fewlabel.evaluation.results import CELL, METHOD, Results, is_multiclass
 from fewlabel.evaluation.summary import summarize
 from fewlabel.evaluation.uncertainty import is_rare
 
@@ -22,7 +22,7 @@ SAME_FRACTION = 0.015
 
 
 def published_beside_measured(results: Results, blocks: list[Block] | None = None) -> pd.DataFrame:
-    """One row for each published value of each experiment that ran, on each of its datasets.
+    """One row for each published value of each experiment that ran, on each two-class dataset.
 
     `published_as` is the paper's name for the method, and `published_significant` its asterisk.
     A cohort with a rare label stands beside the paper's imbalanced one, and any other beside its
@@ -39,7 +39,7 @@ def published_beside_measured(results: Results, blocks: list[Block] | None = Non
                 if cell["dataset"] == dataset and name in cell["experiments"]
             ]
             where = {"experiment": name, "source": published["source"], "dataset": dataset}
-            for entry in published["values"] if cells else ():
+            for entry in published["values"] if cells and not is_multiclass(about) else ():
                 rows += ({**where, **row} for row in _rows(entry, cells, about["cohorts"]))
     if not rows:
         return pd.DataFrame(columns=COLUMNS)

@@ -1,7 +1,7 @@
 """The tables of a study, and their form in an output folder."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ METHOD = ["features", "embedder", "model"]
 CELL = ["dataset", "cohort", *METHOD, "train_size"]
 METRICS = ["auc", "aupr", "rmse", "accuracy", "log_likelihood", "log_score", "fit_seconds"]
 TABLES = ("scores", "curves", "rows", "training")
+# Only some studies have these, and an empty one has no file.
+OPTIONAL_TABLES = ("classes", "confusion", "subgroups", "latent")
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,24 @@ class Results:
     Attributes
     ----------
     scores : `CELL`, train_fraction, repeat, split, n_test, n_test_positive, `METRICS`
+        With more than two classes, n_test_positive counts the smallest.
     curves : `CELL`, repeat, curve, x, y, weight
         Each repeat's mean over its splits. `roc` has the false-positive rate as x, `pr` the
         recall. `calibration` has one row per bin: mean probability, share of positives, and the
         number of predictions as weight. Elsewhere the weight is the number of splits.
     rows : `CELL`, id, label, score, probability, n
-        Each labelled row's mean over the n splits that tested it.
+        Each labelled row's mean over the n splits that tested it. With more than two classes,
+        score and probability are of the row's own label, and `predicted` and a column
+        `probability_CLASS` for each class follow.
     training : dataset, features, embedder, repeat, series, step, value
         What each embedder recorded: losses by epoch, `kl_per_unit` by unit, `fit_seconds`.
     manifest : the command, the data sets and their cohorts, the cells, package versions
+    classes : `CELL`, train_fraction, repeat, split, label, `CLASS_COLUMNS`
+        With more than two classes, the scores of each against the rest.
+    confusion : `CELL`, label, predicted, n
+        With more than two classes, the number of test predictions of each kind.
+    subgroups : `CELL`, and the columns of `subgroup_estimates.estimate_subgroups`
+    latent : the first repeat's embeddings, as `runs.latent.latent_table` describes them
     """
 
     scores: pd.DataFrame
@@ -39,6 +50,20 @@ class Results:
     rows: pd.DataFrame
     training: pd.DataFrame
     manifest: dict[str, Any]
+    classes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    confusion: pd.DataFrame = field(default_factory=pd.DataFrame)
+    subgroups: pd.DataFrame = field(default_factory=pd.DataFrame)
+    latent: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+def class_counts(cohort: dict[str, Any]) -> list[int]:
+    """The rows of each class, from a cohort's entry in the manifest."""
+    return cohort.get("counts") or [cohort["n_negative"], cohort["n_positive"]]
+
+
+def is_multiclass(about: dict[str, Any]) -> bool:
+    """Whether a dataset has more than two classes, from its entry in the manifest."""
+    return len(about.get("classes", ())) > 2
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -65,8 +90,10 @@ def read_results(folder: str | Path) -> Results:
     folder = Path(folder)
     manifest = read_manifest(folder)
     tables = {}
-    for name in TABLES:
+    for name in (*TABLES, *OPTIONAL_TABLES):
         path = folder / f"{name}.parquet"
+        if name in OPTIONAL_TABLES and not path.exists():
+            continue
         try:
             tables[name] = pd.read_parquet(path)
         except (OSError, ValueError) as error:
@@ -79,7 +106,11 @@ def read_results(folder: str | Path) -> Results:
 def write_results(results: Results, folder: Path) -> None:
     """Write what `read_results` reads."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name in TABLES:
-        getattr(results, name).to_parquet(folder / f"{name}.parquet", index=False)
+    for name in (*TABLES, *OPTIONAL_TABLES):
+        table, path = getattr(results, name), folder / f"{name}.parquet"
+        if name in OPTIONAL_TABLES and table.empty:
+            path.unlink(missing_ok=True)
+        else:
+            table.to_parquet(path, index=False)
     text = json.dumps(results.manifest, indent=2, ensure_ascii=False, default=str)
     (folder / "manifest.json").write_text(text, encoding="utf-8")

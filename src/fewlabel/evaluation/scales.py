@@ -58,15 +58,25 @@ def interval(
     Proportions get Wilson's interval, which leans away from 0 and 1. It never claims more
     precision than the rows hold, so a perfect score on a few positives keeps a wide interval.
     """
-    centre, half = mean, critical * se
+    low, high = mean - critical * se, mean + critical * se
     if metric in PROPORTIONS:
-        binomial = np.maximum(mean * (1 - mean), 0)
-        from_se = se**2 / np.maximum(binomial, 1e-9)
-        pull = critical**2 * np.maximum(from_se, design.source_share / trials(metric, design))
-        centre = (mean + pull / 2) / (1 + pull)
-        half = np.sqrt(pull * binomial + pull**2 / 4) / (1 + pull)
+        low, high = wilson_interval(
+            mean, se, critical, design.source_share / trials(metric, design)
+        )
     lowest, highest = RANGES[metric]
-    return np.clip(centre - half, lowest, mean), np.clip(centre + half, mean, highest)
+    return np.clip(low, lowest, mean), np.clip(high, mean, highest)
+
+
+def wilson_interval(
+    mean: np.ndarray, se: np.ndarray, critical: np.ndarray, per_trial: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's interval for as many tosses as give this `se`, and for at most 1 / `per_trial`."""
+    binomial = np.maximum(mean * (1 - mean), 0)
+    from_se = se**2 / np.maximum(binomial, 1e-9)
+    pull = critical**2 * np.maximum(from_se, per_trial)
+    centre = (mean + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * binomial + pull**2 / 4) / (1 + pull)
+    return centre - half, centre + half
 
 
 def chance_aupr(n_test: np.ndarray, n_positive: np.ndarray) -> np.ndarray:

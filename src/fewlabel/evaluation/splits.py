@@ -27,14 +27,14 @@ def make_splits(
     repeat: int,
     groups: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Split a cohort at random, keeping its share of positives on both sides.
+    """Split a cohort at random, keeping each class's share on both sides.
 
     The first k splits are the same whatever `n_splits` is, so a slow model that runs on few
     of them stays paired with the others.
 
     Parameters
     ----------
-    y : (n,) labels in {0, 1}
+    y : (n,) the classes, numbered from 0
     groups : (n,), optional
         Rows of a group stay on one side. The training size is then met as nearly as whole
         groups allow.
@@ -44,20 +44,31 @@ def make_splits(
     train : (n_splits, n) bool. The other rows of a split are its test set.
     """
     totals = np.bincount(y, minlength=2)
-    n_positive = round(train_size * totals[1] / len(y))
-    wanted = np.array([train_size - n_positive, n_positive])
-    if not _both_classes_on_both_sides(wanted, totals):
-        raise FewlabelError(
-            f"training on {train_size} of {totals[1]} positive and {totals[0]} negative rows "
-            "leaves a class empty on one side"
+    wanted = _stratified(totals, train_size)
+    if not _every_class_on_both_sides(wanted, totals):
+        rows = (
+            f"{totals[1]} positive and {totals[0]} negative rows"
+            if len(totals) == 2
+            else f"{len(y)} rows, of which the smallest class has {totals.min()},"
         )
+        raise FewlabelError(f"training on {train_size} of {rows} leaves a class empty on one side")
     rng = np.random.default_rng(derive_seed(seed, "splits", cohort, repeat, train_size))
     if groups is None or len(np.unique(groups)) == len(y):
         return _split_rows(y, wanted, n_splits, rng)
     return _split_groups(y, groups, wanted, n_splits, rng)
 
 
-def _both_classes_on_both_sides(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+def _stratified(totals: np.ndarray, train_size: int) -> np.ndarray:
+    """(K,) each class's training rows: its share, rounded so that they add up."""
+    if len(totals) == 2:
+        n_positive = round(train_size * totals[1] / totals.sum())
+        return np.array([train_size - n_positive, n_positive])
+    wanted, remainder = np.divmod(train_size * totals, totals.sum())
+    wanted[np.argsort(-remainder, kind="stable")[: train_size - wanted.sum()]] += 1
+    return wanted
+
+
+def _every_class_on_both_sides(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return np.asarray(((counts > 0) & (counts < totals)).all(axis=-1))
 
 
@@ -77,7 +88,7 @@ def _split_groups(
     y: np.ndarray, groups: np.ndarray, wanted: np.ndarray, n_splits: int, rng: np.random.Generator
 ) -> np.ndarray:
     _, group_of_row = np.unique(groups, return_inverse=True)
-    counts = np.zeros((group_of_row.max() + 1, 2))
+    counts = np.zeros((group_of_row.max() + 1, len(wanted)))
     np.add.at(counts, (group_of_row, y), 1)
     totals = counts.sum(axis=0)
     # Fill the smaller side: a group that fits nowhere then stays on the larger one.
@@ -89,10 +100,10 @@ def _split_groups(
         if rounds == ROUNDS_BEFORE_GIVING_UP and not accepted:
             raise FewlabelError(
                 f"its {len(counts)} groups (dataset.group) cannot be split near {wanted.sum()} "
-                "training rows with both classes on both sides"
+                "training rows with every class on both sides"
             )
         chosen = _fill_with_groups(counts, target, rng)
-        accepted.extend(chosen[_both_classes_on_both_sides(chosen @ counts, totals)])
+        accepted.extend(chosen[_every_class_on_both_sides(chosen @ counts, totals)])
         rounds += 1
     filled = np.array(accepted[:n_splits])[:, group_of_row]
     return ~filled if fill_test else filled
@@ -104,7 +115,7 @@ def _fill_with_groups(
     """Go through the groups in random order and take each that brings the counts nearer.
 
     The first is always taken, so that a large group is sometimes tested too. `counts` is
-    (G, 2), `target` (2,), and the result (CANDIDATES_PER_ROUND, G) bool.
+    (G, K), `target` (K,), and the result (CANDIDATES_PER_ROUND, G) bool.
     """
     shares = counts / counts.sum(axis=0)
     missing = np.tile(target / counts.sum(axis=0), (CANDIDATES_PER_ROUND, 1))

@@ -35,7 +35,8 @@ class Design:
 
     Attributes
     ----------
-    n_positive, n_negative : the cohort's class counts
+    n_positive, n_negative : the cohort's class counts. Of more than two classes, the smallest
+        stands for the positives, and all the others for the negatives.
     train_fraction : the share of the cohort that trains
     source : (positives, negatives) from which each repeat drew its own cohort, if it did
     n_groups : the number of groups that splits keep together, if they do
@@ -215,7 +216,7 @@ def _narrower(variance: np.ndarray, df: np.ndarray) -> tuple[np.ndarray, np.ndar
     return np.where(second, se[1], se[0]), np.where(second, df[1], df[0])
 
 
-def critical_value(df: np.ndarray, alpha: float) -> np.ndarray:
+def critical_value(df: np.ndarray, alpha: float | np.ndarray) -> np.ndarray:
     """Student's t for a two-sided interval of level 1 - alpha."""
     return np.asarray(stdtrit(df, 1 - alpha / 2))
 

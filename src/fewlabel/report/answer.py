@@ -27,18 +27,23 @@ class Answer:
     headline: str
 
 
-def answer(view: View, finding: Finding) -> Answer:
-    """Put a finding into words. `view` holds all cells of its data set."""
+def answer(view: View, finding: Finding, gaps: str = "") -> Answer:
+    """Put a finding into words. `view` holds all cells of its data set.
+
+    `gaps` says which subgroups the leader serves unequally, if any.
+    """
     title = f"{finding.dataset}{view.in_cohort(finding.cohort)}"
     lead = f"{_leader(view, finding)} {_margin(finding)}".strip()
     status, tone = _status(finding)
     details = [
-        _chance(finding),
+        gaps,
+        _chance(view, finding),
         _ties(finding),
-        _size(finding),
+        _size(view, finding),
         _optimism(finding),
         _screening(finding),
         _population(finding),
+        _classes(view, finding),
     ]
     if finding.uneven_splits:
         details.append(
@@ -57,7 +62,7 @@ def answer(view: View, finding: Finding) -> Answer:
         lead,
         [sentence for sentence in details if sentence],
         view.protocol(view.main[view.main["cohort"] == finding.cohort]),
-        f"{title}: {lead}{doubt} {view.caveat()}".strip(),
+        " ".join(filter(None, [f"{title}: {lead}{doubt}", gaps, view.caveat()])).strip(),
     )
 
 
@@ -71,12 +76,16 @@ def _status(finding: Finding) -> tuple[str, str]:
     return ("Clear winner", "good") if finding.significant else ("No clear winner", "unsure")
 
 
-def _metric(finding: Finding) -> str:
-    return "AUC" if finding.metric == "auc" else finding.metric
+def _metric(view: View, finding: Finding) -> str:
+    return view.auc_name if finding.metric == "auc" else finding.metric
+
+
+def _with_article(metric: str) -> str:
+    return f"{'an' if metric[0] in 'aA' else 'a'} {metric}"
 
 
 def _leader(view: View, finding: Finding) -> str:
-    score = f"an {_metric(finding)} of {number(finding.mean)}"
+    score = f"{_with_article(_metric(view, finding))} of {number(finding.mean)}"
     if math.isfinite(finding.low):
         ends = f"{number(finding.low, 2)} to {number(finding.high, 2)}"
         score += f" ({view.confidence} interval {ends})"
@@ -101,14 +110,17 @@ def _margin(finding: Finding) -> str:
     return f"{lead} is more than noise (p {p if '<' in p else f'= {p}'})."
 
 
-def _chance(finding: Finding) -> str:
+def _chance(view: View, finding: Finding) -> str:
     if not math.isfinite(finding.p_chance):
         return "One split cannot show whether it beats chance. Raise protocol.splits."
     picked = f", allowing for its being picked from {finding.n_methods}" * (finding.n_methods > 1)
     if finding.beats_chance:
         return f"It beats chance{picked}."
     rows = f"{count(finding.n_positive, 'positive')} and {count(finding.n_negative, 'negative')}"
-    return f"With {rows}, an AUC of {number(finding.auc, 2)} could arise by chance{picked}."
+    if view.multiclass:
+        rows = f"{count(finding.n_positive, 'row')} in the smallest class"
+    auc = f"{_with_article(view.auc_name)} of {number(finding.auc, 2)}"
+    return f"With {rows}, {auc} could arise by chance{picked}."
 
 
 def _ties(finding: Finding) -> str:
@@ -127,12 +139,12 @@ def _ties(finding: Finding) -> str:
     return tied
 
 
-def _size(finding: Finding) -> str:
+def _size(view: View, finding: Finding) -> str:
     if not finding.too_small:
         return ""
     return (
         "This study is too small to tell close methods apart: it would reliably find only "
-        f"{_metric(finding)} differences of {number(min(finding.detectable, 1), 2)} or more."
+        f"{_metric(view, finding)} differences of {number(min(finding.detectable, 1), 2)} or more."
     )
 
 
@@ -175,4 +187,17 @@ def _population(finding: Finding) -> str:
         f"{percent(point.population_prevalence)} of the population. There, at that threshold, "
         f"it would flag {percent(point.population_flagged)}, and its precision would be "
         f"{percent(point.population_precision)} instead of {percent(point.precision)}."
+    )
+
+
+def _classes(view: View, finding: Finding) -> str:
+    if not view.multiclass:
+        return ""
+    rows = view.main[view.main["metric"] == "accuracy"].set_index(["cohort", "method"])
+    accuracy = rows["mean"][finding.cohort, method_name(*finding.best)]
+    return (
+        f"It picks the right one of {len(view.info['classes'])} classes for {percent(accuracy)} of "
+        f"the {view.noun}; always naming the largest would get "
+        f"{percent(finding.operating.majority_accuracy)}. Macro AUC is the mean of each class's "
+        "AUC against the rest."
     )

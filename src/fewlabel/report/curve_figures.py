@@ -1,12 +1,13 @@
 """ROC, precision-recall and calibration curves: a panel per cohort and model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
+from fewlabel.evaluation.results import class_counts
 from fewlabel.report.bands import Band, calibration_band, pr_band, roc_band
 from fewlabel.report.canvas import FAINT, Canvas, Drawing
 from fewlabel.report.panels import MOST_BANDS, Panel, arrange
@@ -56,10 +57,19 @@ KINDS = {
     ),
 }
 
+MULTICLASS_CALIBRATION = replace(
+    KINDS["calibration"],
+    x="Probability of the predicted class",
+    y="Share predicted rightly",
+    explanation="On the diagonal, the probability of the predicted class can be taken at face "
+    "value. Bins with less than one row are left out.",
+)
+
 
 def draw_curves(view: View, name: str) -> Drawing | None:
     """One kind of mean curve at the main training sizes, or None where none was recorded."""
-    kind, main = KINDS[name], view.main[view.main["metric"] == "auc"]
+    kind = MULTICLASS_CALIBRATION if view.multiclass else KINDS[name]
+    main = view.main[view.main["metric"] == "auc"]
     keys = zip(main["cohort"], main["method"], strict=True)
     recorded = main.loc[[(name, *key) in view.main_curves for key in keys]]
     layout = arrange(view, recorded, MOST_CURVES, MOST_PANELS)
@@ -74,8 +84,8 @@ def draw_curves(view: View, name: str) -> Drawing | None:
         markers=name == "calibration",
     )
     for index, (axes, panel) in enumerate(zip(canvas.axes, layout.panels, strict=True)):
-        cohort = view.info["cohorts"][panel.cohort]
-        share = cohort["n_positive"] / (cohort["n_positive"] + cohort["n_negative"])
+        counts = class_counts(view.info["cohorts"][panel.cohort])
+        share = counts[1] / sum(counts)
         axes.set_xlim(-0.02, 1.02)
         axes.set_ylim(-0.02, 1.02)
         for axis in (axes.xaxis, axes.yaxis):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from fewlabel.report.canvas import FAINT, LETTER, Canvas, fit, text_width
@@ -26,7 +27,6 @@ def draw_forest(
     `rows` are the summary's, with a `name` and a `style`. With a `legend`, each of its methods
     has a mark of its own in every line.
     """
-    shown = [fit(name, LONGEST_NAME) for name in names]
     marks = list(legend or [""])
     offsets = dict(zip(marks, np.linspace(-0.42, 0.42, len(marks) + 2)[1:-1], strict=True))
     canvas = Canvas(
@@ -35,22 +35,10 @@ def draw_forest(
         note,
         legend,
         height=(len(names) + 0.2) * (ROW + EXTRA_MARK * (len(marks) - 1)),
-        left=max(map(text_width, shown)) * LETTER + 0.2,
+        left=name_margin(names),
     )
-    ends = rows[["mean", "low", "high"]].to_numpy(float)
-    margin = max(0.05 * (np.nanmax(ends) - np.nanmin(ends)), 0.005)
-    limits = (np.nanmin(ends) - margin, np.nanmax(ends) + margin)
     for index, (axes, cohort) in enumerate(zip(canvas.axes, titles, strict=True)):
-        axes.set_xlim(limits)
-        axes.set_ylim(len(names) - 0.4, -0.6)
-        axes.set_yticks([])
-        axes.spines["left"].set_visible(False)
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        axes.hlines(range(len(names)), *limits, color="#ececec", lw=0.5, zorder=0)
-        if index % canvas.n_columns == 0:
-            place = axes.get_yaxis_transform()
-            for y, name in enumerate(shown):
-                axes.text(-0.02, y, name, transform=place, ha="right", va="center", size=7.5)
+        rule_lines(axes, names, rows, named=index % canvas.n_columns == 0)
         if metric == "auc":
             axes.plot((0.5, 0.5), (-1, len(names)), "--", color=FAINT, lw=0.7)
         inside = rows[rows["cohort"] == cohort]
@@ -67,3 +55,26 @@ def draw_forest(
             )
         canvas.label(index, titles[cohort], METRIC_NAMES[metric], "")
     return canvas
+
+
+def name_margin(names: list[str]) -> float:
+    """The inches that the names of the lines take, left of the first panel."""
+    return max(text_width(fit(name, LONGEST_NAME)) for name in names) * LETTER + 0.2
+
+
+def rule_lines(axes: Axes, names: list[str], rows: pd.DataFrame, *, named: bool) -> None:
+    """Give each name a line, on a scale that holds the intervals of these rows."""
+    ends = rows[["mean", "low", "high"]].to_numpy(float)
+    ends = ends[np.isfinite(ends)] if np.isfinite(ends).any() else np.array([0.0, 1.0])
+    margin = max(0.05 * np.ptp(ends), 0.005)
+    limits = (ends.min() - margin, ends.max() + margin)
+    axes.set_xlim(limits)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_yticks([])
+    axes.spines["left"].set_visible(False)
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.hlines(range(len(names)), *limits, color="#ececec", lw=0.5, zorder=0)
+    place = axes.get_yaxis_transform()
+    for y, name in enumerate(names if named else []):
+        shown = fit(name, LONGEST_NAME)
+        axes.text(-0.02, y, shown, transform=place, ha="right", va="center", size=7.5)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from fewlabel.errors import FewlabelError
-from fewlabel.evaluation.results import CELL, METHOD, TABLES, Results
+from fewlabel.evaluation.results import CELL, METHOD, OPTIONAL_TABLES, TABLES, Results, class_counts
 from fewlabel.variants import flatten, variant_names
 
 Cell = dict[str, Any]
@@ -39,7 +39,7 @@ def merge_results(studies: Sequence[Results]) -> Results:
         parts.append(
             {
                 name: _renamed(getattr(study, name), dataset_labels[index], methods)
-                for name in TABLES
+                for name in (*TABLES, *OPTIONAL_TABLES)
             }
         )
     manifest = {
@@ -111,7 +111,7 @@ def _paired(first: dict[str, Any], second: dict[str, Any]) -> bool:
 
 
 def _traits(info: dict[str, Any]) -> dict[str, Any]:
-    sizes = "/".join(f"{c['n_positive']}+{c['n_negative']}" for c in info["cohorts"].values())
+    sizes = "/".join("+".join(map(str, class_counts(c)[::-1])) for c in info["cohorts"].values())
     return {
         "data": info["digest"][:6],
         "seed": info["seed"],
@@ -191,18 +191,26 @@ def _join_cells(cells: list[Cell]) -> list[Cell]:
 
 def _join_tables(parts: list[dict[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
     tables = {}
-    for name in TABLES:
+    for name in (*TABLES, *OPTIONAL_TABLES):
         filled = [p[name].assign(study=i) for i, p in enumerate(parts) if not p[name].empty]
         tables[name] = pd.concat(filled, ignore_index=True) if filled else parts[0][name]
 
-    def fullest(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-        counts = table.groupby([*keys, "study"], sort=False).size().reset_index(name="count")
-        return counts.sort_values("count", kind="stable").drop_duplicates(keys, keep="last")
-
-    scores = tables["scores"]
+    splits = None if tables["scores"].empty else _sizes(tables["scores"], CELL)
     for name, table in tables.items():
-        if not table.empty:
-            keys = ["dataset", "features", "embedder"] if name == "training" else CELL
-            kept = fullest(table if name == "training" else scores, keys)
-            tables[name] = table.merge(kept[[*keys, "study"]]).drop(columns="study")
+        if table.empty:
+            continue
+        if "model" in table:
+            # One study may have broken a cell down by a column, and a fuller one not.
+            keys = [*CELL, "column"] if name == "subgroups" else CELL
+            versions = table[[*keys, "study"]].drop_duplicates().merge(splits)
+        else:
+            keys = ["dataset", "features", "embedder"]
+            versions = _sizes(table, keys)
+        kept = versions.sort_values("count", kind="stable").drop_duplicates(keys, keep="last")
+        tables[name] = table.merge(kept[[*keys, "study"]]).drop(columns="study")
     return tables
+
+
+def _sizes(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The `count` of rows that each study has under each key."""
+    return table.groupby([*keys, "study"], sort=False).size().reset_index(name="count")

@@ -31,6 +31,8 @@ def overview(views: list[View]) -> list[Table | Drawing | None]:
         f"Means with {views[0].confidence} intervals. Differences between data sets "
         f"are not tested.{cut}"
     )
+    if any(view.multiclass for view in views):
+        caption += " With more than two classes, AUC is the mean of each against the rest."
     note = _protocol(views, rows)
 
     legend: dict[str, Style] = {}

@@ -10,22 +10,27 @@ import pandas as pd
 
 from fewlabel.evaluation.blocks import read_blocks
 from fewlabel.evaluation.claims import judge_claims
+from fewlabel.evaluation.classes import summarize_classes
 from fewlabel.evaluation.comparisons import compare
 from fewlabel.evaluation.findings import Finding, findings
 from fewlabel.evaluation.operating import operating_points
 from fewlabel.evaluation.published import published_beside_measured
-from fewlabel.evaluation.results import METHOD, Results
+from fewlabel.evaluation.results import METHOD, Results, is_multiclass
+from fewlabel.evaluation.subgroups import summarize_subgroups
 from fewlabel.evaluation.summary import summarize
 from fewlabel.report.answer import answer
 from fewlabel.report.folder import ReportFolder
 from fewlabel.report.palette import Palette
 from fewlabel.report.study_tables import data_remarks, data_table, leaders_table
+from fewlabel.report.subgroup_words import clear_gaps
 from fewlabel.report.view import View, budgets
 from fewlabel.report.wording import count, duration, method_name
 from fewlabel.spreadsheet import write_csv
 
 # With more answers than this, a table leads and each answer moves to its data set's section.
 MOST_ANSWERS = 4
+# The summaries of the tables that only some studies have.
+OPTIONAL_CSV = {"classes": "classes.csv", "subgroups": "subgroups.csv"}
 
 
 @dataclass(frozen=True)
@@ -45,32 +50,44 @@ class Report:
     figures_by_dataset: dict[str, list[Path]]
 
 
+def optional_files(results: Results) -> list[str]:
+    """Those of `OPTIONAL_CSV` that the report of these results has."""
+    return [name for table, name in OPTIONAL_CSV.items() if not getattr(results, table).empty]
+
+
 def write_report(results: Results, folder: str | Path) -> Report:
-    """Write report.html, summary.csv, comparisons.csv, rows.csv, tables/ and figures/.
+    """Write report.html, the CSV files, tables/ and figures/.
 
     Figures and tables that an earlier report left in the folder, and this one lacks, are removed.
     """
     # These import matplotlib, which merging or a command's help should not wait for.
     from fewlabel.report.canvas import house_style
     from fewlabel.report.overview import overview
-    from fewlabel.report.sections import Publisher, dataset_exhibits, experiment_exhibits
+    from fewlabel.report.sections import Exhibit, Publisher, dataset_exhibits, experiment_exhibits
+    from fewlabel.report.subgroup_section import subgroup_items
 
     manifest, output = results.manifest, ReportFolder(Path(folder))
     blocks = read_blocks(results)
     summary, comparisons = summarize(results, blocks), compare(results, blocks)
     found = findings(results, blocks)
-    for name, frame in (("summary", summary), ("comparisons", comparisons), ("rows", results.rows)):
-        write_csv(frame, output.root / f"{name}.csv")
+    by_class, by_subgroup = summarize_classes(results), summarize_subgroups(results)
+    frames = {"summary": summary, "comparisons": comparisons, "rows": results.rows}
+    frames |= {"classes": by_class, "subgroups": by_subgroup}
+    for name, frame in frames.items():
+        if name not in OPTIONAL_CSV or not frame.empty:
+            write_csv(frame, output.root / f"{name}.csv")
 
     views = _dataset_views(results, summary, found)
     found = [finding for finding in found if finding.dataset in views]
-    answers = [answer(views[finding.dataset], finding) for finding in found]
+    answers = [
+        answer(views[f.dataset], f, clear_gaps(views[f.dataset], f, by_subgroup)) for f in found
+    ]
     points = operating_points(results, blocks)
     published = published_beside_measured(results, blocks)
     publisher = Publisher(output)
     experiments, datasets = [], []
-    labels = [cell[key] for cell in manifest["cells"] for key in ("dataset", *METHOD)]
-    with house_style(" ".join([*labels, *(finding.cohort for finding in found)])):
+    chapters: dict[str, dict[str, list[Exhibit]]] = {"subgroups": {}}
+    with house_style(_drawn_text(results)):
         for name, about in manifest["experiments"].items():
             parts = experiment_exhibits(list(views.values()), name, published, publisher)
             experiments.append(
@@ -84,9 +101,12 @@ def write_report(results: Results, folder: str | Path) -> Report:
                     "answers": [
                         a for a, f in zip(answers, found, strict=True) if f.dataset == label
                     ],
-                    "groups": dataset_exhibits(view, own, comparisons, points, publisher),
+                    "groups": dataset_exhibits(view, own, comparisons, points, by_class, publisher),
                 }
             )
+            items = [item for f in own for item in subgroup_items(view, f, by_subgroup)]
+            if exhibits := publisher.all(items, [label], label):
+                chapters["subgroups"][label] = exhibits
         compared = [] if experiments else overview(list(views.values()))
         across = publisher.all(compared, list(views), "")
     leaders = None
@@ -101,11 +121,24 @@ def write_report(results: Results, folder: str | Path) -> Report:
         verdicts=judge_claims(results, blocks),
         experiments=experiments,
         datasets=datasets,
+        chapters={name: parts for name, parts in chapters.items() if parts},
+        optional_files=optional_files(results),
     )
     (output.root / "report.html").write_text(page, encoding="utf-8", errors="replace")
     output.remove_stale()
     figures = list(dict.fromkeys(path for paths in publisher.pngs.values() for path in paths))
     return Report(summary, [a.headline for a in answers], figures, publisher.pngs)
+
+
+def _drawn_text(results: Results) -> str:
+    """The user's own words that figures may hold."""
+    manifest = results.manifest
+    words = [cell[key] for cell in manifest["cells"] for key in ("dataset", *METHOD)]
+    for info in manifest["datasets"].values():
+        words += [*info["cohorts"], *(info["classes"] if is_multiclass(info) else ())]
+    for name in results.subgroups.columns.intersection(["column", "value"]):
+        words += list(results.subgroups[name].unique())
+    return " ".join(words)
 
 
 def _dataset_views(

@@ -44,7 +44,8 @@ def scores_table(view: View, cohort: str, order: list[str] | None = None) -> Tab
     note = (
         f"Means over splits with {view.confidence} intervals; the best mean is bold. Chance is "
         "what random scores get in AUC and AUPR, and the majority class in accuracy. "
-        f"Training time is per split. {view.protocol(rows)}"
+        + "AUC and AUPR are means over the classes, each against the rest. " * view.multiclass
+        + f"Training time is per split. {view.protocol(rows)}"
     )
     header = ["Method", *(METRIC_NAMES[metric] for metric in metrics)]
     return Table(
@@ -96,8 +97,12 @@ def comparisons_table(view: View, finding: Finding, comparisons: pd.DataFrame) -
     return Table(f"comparisons{cohort}", title, header, body, 2, note)
 
 
-def screening_table(view: View, cohort: str, order: list[str], points: pd.DataFrame) -> Table:
+def screening_table(
+    view: View, cohort: str, order: list[str], points: pd.DataFrame
+) -> Table | None:
     """Whom each method finds and flags. `points` is the frame of `operating_points`."""
+    if view.multiclass:
+        return None
     rows = view.main[view.main["cohort"] == cohort]
     points = points.merge(rows[[*CELL, "method"]].drop_duplicates()).set_index("method")
     target, population = points[["target_specificity", "population_prevalence"]].iloc[0]

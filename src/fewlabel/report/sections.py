@@ -9,6 +9,7 @@ import pandas as pd
 from fewlabel.evaluation.findings import Finding
 from fewlabel.report import result_tables
 from fewlabel.report.canvas import Drawing
+from fewlabel.report.class_section import class_items
 from fewlabel.report.curve_figures import draw_curves
 from fewlabel.report.folder import ReportFolder
 from fewlabel.report.overview import overview
@@ -24,12 +25,13 @@ from fewlabel.report.wording import method_name
 PLOTTED = {"students": ["auc"], "text": ["accuracy", "log_likelihood", "fit_seconds"]}
 MOST_SWEEPS = 3
 
-Item = Table | Drawing | None
+# A string is a paragraph.
+Item = Table | Drawing | str | None
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A figure or a table on the page, and the files that hold it too."""
+    """A figure or a table on the page, and the files that hold it too. A paragraph has none."""
 
     title: str
     files: list[str]
@@ -68,13 +70,15 @@ class Publisher:
 
     def all(self, items: list[Item], datasets: list[str], prefix: str) -> list[Exhibit]:
         """Publish the items that exist, under names that start with the prefix."""
-        return [
-            self.table(item, prefix)
-            if isinstance(item, Table)
-            else self.figure(item, datasets, prefix)
-            for item in items
-            if item is not None
-        ]
+        exhibits = []
+        for item in items:
+            if isinstance(item, Table):
+                exhibits.append(self.table(item, prefix))
+            elif isinstance(item, Drawing):
+                exhibits.append(self.figure(item, datasets, prefix))
+            elif item:
+                exhibits.append(Exhibit("", [], caption=item))
+        return exhibits
 
 
 def dataset_exhibits(
@@ -82,6 +86,7 @@ def dataset_exhibits(
     found: list[Finding],
     comparisons: pd.DataFrame,
     points: pd.DataFrame,
+    by_class: pd.DataFrame,
     publisher: Publisher,
 ) -> dict[str, list[Exhibit]]:
     """The results of one data set, by heading."""
@@ -100,6 +105,7 @@ def dataset_exhibits(
             *(result_tables.scores_table(view, *item) for item in orders.items()),
         ],
         "Comparisons": [result_tables.comparisons_table(view, f, comparisons) for f in found],
+        "By class": [item for f in found for item in class_items(view, f, by_class)],
         "Curves": [draw_curves(view, "roc"), draw_curves(view, "pr")],
         "Training size": [] if in_experiments else _sizes(view, plotted),
         "Settings": [] if in_experiments else _sweeps(view, plotted, fewest_values=3),
@@ -148,7 +154,8 @@ def _experiment_items(view: View, name: str, published: pd.DataFrame) -> list[It
         if figure:
             return [figure, *beside, *tables]
     several = view.main["series"].nunique() > 1
-    figures = sweeps or [draw_curves(view, "roc") if several else draw_ranking(view, plotted[0])]
+    as_curves = several and not view.multiclass
+    figures = sweeps or [draw_curves(view, "roc") if as_curves else draw_ranking(view, plotted[0])]
     # A paper's table of several metrics holds what a table of scores would.
     cohorts = [] if published["metric"].nunique() > 1 else view.cohorts
     return [*figures, *beside, *(result_tables.scores_table(view, cohort) for cohort in cohorts)]

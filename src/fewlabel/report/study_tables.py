@@ -3,6 +3,7 @@
 from typing import Any
 
 from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.results import class_counts, is_multiclass
 from fewlabel.report.table import Entry, Table
 from fewlabel.report.view import View
 from fewlabel.report.wording import METRIC_NAMES, MISSING, interval, method_name, number, percent
@@ -10,44 +11,46 @@ from fewlabel.report.wording import METRIC_NAMES, MISSING, interval, method_name
 
 def data_table(manifest: dict[str, Any]) -> Table:
     """A row per data set and cohort."""
+    multiclass = any(map(is_multiclass, manifest["datasets"].values()))
+    columns = ["By class"] if multiclass else ["Positives", "Negatives", "Prevalence"]
     body = []
     for label, info in manifest["datasets"].items():
         name = Entry(label, "(simulated)" if info["simulated"] else "")
         whole = [Entry(f"{info[key]:,}") for key in ("n_rows", "n_labelled", "pool_size")]
-        for cohort, counts in info["cohorts"].items():
-            positives, negatives = counts["n_positive"], counts["n_negative"]
-            body.append(
-                [
-                    name,
-                    Entry(cohort, "(drawn)" if counts["drawn"] else ""),
-                    *whole,
-                    Entry(f"{positives:,}"),
-                    Entry(f"{negatives:,}"),
-                    Entry(percent(positives / max(positives + negatives, 1))),
+        for cohort, about in info["cohorts"].items():
+            counts = class_counts(about)
+            if multiclass:
+                sizes = [" + ".join(f"{n:,}" for n in counts)]
+            else:
+                sizes = [
+                    f"{counts[1]:,}",
+                    f"{counts[0]:,}",
+                    percent(counts[1] / max(sum(counts), 1)),
                 ]
-            )
+            drawn = "(drawn)" if about["drawn"] else ""
+            body.append([name, Entry(cohort, drawn), *whole, *map(Entry, sizes)])
         if not info["cohorts"]:
-            body.append([name, Entry(MISSING), *whole, *[Entry(MISSING)] * 3])
-    header = [
-        "Data set",
-        "Cohort",
-        "Rows",
-        "Labelled",
-        "Pool",
-        "Positives",
-        "Negatives",
-        "Prevalence",
-    ]
+            body.append([name, Entry(MISSING), *whole, *[Entry(MISSING)] * len(columns)])
+    header = ["Data set", "Cohort", "Rows", "Labelled", "Pool", *columns]
     note = "Models are scored on a cohort. Features and embedders learn from the unlabeled pool."
     if any(c["drawn"] for info in manifest["datasets"].values() for c in info["cohorts"].values()):
         note += " A drawn cohort is sampled anew from the labelled rows in each repeat."
-    return Table("data", "Sizes and prevalence", header, body, 2, note)
+    if multiclass:
+        note += " Classes are in the order given below; of two, the negative comes first."
+    return Table("data", "Sizes" if multiclass else "Sizes and prevalence", header, body, 2, note)
 
 
 def data_remarks(info: dict[str, Any]) -> list[str]:
     """Sentences on what a data set's classes and pool are, and on what was dropped."""
-    negative, positive = info["classes"]
-    remarks = [f"The positive class is “{positive}”, and the negative “{negative}”."]
+    names = [f"“{name}”" for name in info["classes"]]
+    if is_multiclass(info):
+        remarks = [
+            f"The classes are {', '.join(names[:-1])} and {names[-1]}.",
+            "ROC curves, figures for use as a screen, and the papers' claims and published values "
+            "concern two classes, and are left out.",
+        ]
+    else:
+        remarks = [f"The positive class is {names[1]}, and the negative {names[0]}."]
     if info["prevalence"] is not None:
         remarks.append(f"In the population, {percent(info['prevalence'])} are positive.")
     if info["pool"] == "all":

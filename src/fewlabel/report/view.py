@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from fewlabel.evaluation.results import CELL, METHOD, Results
+from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.results import CELL, METHOD, Results, class_counts, is_multiclass
 from fewlabel.report.palette import Palette
 from fewlabel.report.wording import level, method_name, span
 
@@ -40,6 +41,14 @@ class View:
     @property
     def info(self) -> dict[str, Any]:
         return dict(self.results.manifest["datasets"][self.dataset])
+
+    @property
+    def multiclass(self) -> bool:
+        return is_multiclass(self.info)
+
+    @property
+    def noun(self) -> str:
+        return "texts" if self.info["study"] == "text" else "students"
 
     @property
     def alpha(self) -> float:
@@ -99,11 +108,14 @@ class View:
 
     @cached_property
     def tested(self) -> dict[tuple[str, str], tuple[int, int]]:
-        """The distinct positives and negatives behind each (cohort, method) of `main`."""
+        """The distinct positives and negatives behind each (cohort, method) of `main`.
+
+        With more than two classes, only their sum has a meaning.
+        """
         keys = self.main[[*CELL, "method"]].drop_duplicates()
-        cohorts = self.info["cohorts"]
+        cohorts = {name: class_counts(cohort) for name, cohort in self.info["cohorts"].items()}
         counts = {
-            (cohort, method): (cohorts[cohort]["n_positive"], cohorts[cohort]["n_negative"])
+            (cohort, method): (cohorts[cohort][1], sum(cohorts[cohort]) - cohorts[cohort][1])
             for cohort, method in zip(keys["cohort"], keys["method"], strict=True)
         }
         if not self.results.rows.empty:
@@ -128,6 +140,15 @@ class View:
             for cohort, method, size, repeats, n in zip(*columns, strict=True)
         }
 
+    def at_main_sizes(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of a table of cells that belong to `main`, with their `method`."""
+        return self.main[[*CELL, "method"]].drop_duplicates().merge(table, on=CELL)
+
+    def of_leader(self, table: pd.DataFrame, finding: Finding) -> pd.DataFrame:
+        """Those rows of `at_main_sizes` that a finding's first method has in its cohort."""
+        rows = self.at_main_sizes(table[table["cohort"] == finding.cohort])
+        return rows[rows["method"] == method_name(*finding.best)]
+
     def in_cohort(self, cohort: str) -> str:
         """What a title adds to name the cohort: nothing where the data set has only one."""
         return f", {cohort}" if len(self.info["cohorts"]) > 1 else ""
@@ -136,23 +157,28 @@ class View:
         """The protocol behind these rows of the summary, with what limits its meaning."""
         columns = (shown[name].tolist() for name in ("cohort", "method", "train_size"))
         keys = set(zip(*columns, strict=True))
-        noun = "texts" if self.info["study"] == "text" else "students"
         cohorts = []
         for name in self.cohorts:
             sizes = [size for cohort, _, size in keys if cohort == name]
             if sizes:
                 cohort = self.info["cohorts"][name]
-                total = cohort["n_positive"] + cohort["n_negative"]
+                counts = class_counts(cohort)
                 drawn = ", drawn anew each repeat" if cohort["drawn"] else ""
                 named = f"{name}, " if self.in_cohort(name) else ""
-                about = f"{named}{cohort['n_positive']:,} positive{drawn}"
-                cohorts.append(f"{span(sizes)} of {total:,} {noun} ({about})")
+                about = f"{len(counts)} classes" if self.multiclass else f"{counts[1]:,} positive"
+                cohorts.append(
+                    f"{span(sizes)} of {sum(counts):,} {self.noun} ({named}{about}{drawn})"
+                )
         kind = "grouped" if self.info["grouped"] else "stratified"
         repeats, splits = map(span, zip(*(self._counts[key] for key in keys), strict=True))
         return (
             f"{self.caveat()}{self.dataset}: {repeats} repeat{'s' * (repeats != '1')} × {splits} "
             f"{kind} split{'s' * (splits != '1')}, training on {' or '.join(cohorts)}."
         )
+
+    @property
+    def auc_name(self) -> str:
+        return "macro AUC" if self.multiclass else "AUC"
 
     def caveat(self) -> str:
         """Sentences that go wherever a number from this view goes."""

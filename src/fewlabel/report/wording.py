@@ -10,6 +10,8 @@ METRIC_NAMES = {
     "accuracy": "Accuracy",
     "log_likelihood": "Log-likelihood",
     "log_score": "Log score",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
     "fit_seconds": "Training time",
 }
 MISSING = "–"

@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewlabel.data.dataset import Dataset
 from fewlabel.errors import FewlabelError
+from fewlabel.evaluation.blocks import read_design
+from fewlabel.evaluation.held_out import HeldOut
 from fewlabel.evaluation.results import CELL, Results
-from fewlabel.evaluation.scoring import CURVES, SPLIT_COLUMNS
+from fewlabel.evaluation.scoring import CLASS_COLUMNS, CURVES, SPLIT_COLUMNS
+from fewlabel.evaluation.subgroup_estimates import estimate_subgroups
 from fewlabel.runs.cache import Arrays, Cache
 from fewlabel.runs.cells import Config
 from fewlabel.runs.plan import Plan, PlannedCell
@@ -19,6 +23,9 @@ COLUMNS = {
     "curves": [*CELL, "repeat", "curve", "x", "y", "weight"],
     "rows": [*CELL, "id", "label", "score", "probability", "n"],
     "training": ["dataset", "features", "embedder", "repeat", "series", "step", "value"],
+    "classes": [*CELL, "train_fraction", "repeat", "split", "label", *CLASS_COLUMNS],
+    "confusion": [*CELL, "label", "predicted", "n"],
+    "subgroups": CELL,
 }
 
 
@@ -35,19 +42,14 @@ def collect_results(
     datasets = {label: sample.describe() for label, sample in plan.samples.items()}
     parts: dict[str, list[pd.DataFrame]] = {name: [] for name in COLUMNS}
     for cell, tasks in _series(finished):
-        for name, table in _series_tables(cell, tasks, cache).items():
+        for name, table in _series_tables(cell, tasks, cache, datasets).items():
             parts[name].append(table)
     for labels, repeats in _embeddings(finished).items():
         entries = [cache.require(key) for key in repeats]
         parts["training"] += _training_tables(labels, entries)
         notes = datasets[labels[0]]["notes"]
         notes += [note for note in entries[0]["notes"].tolist() if note not in notes]
-    tables = {
-        name: pd.concat(parts[name], ignore_index=True)[columns]
-        if parts[name]
-        else pd.DataFrame(columns=columns)
-        for name, columns in COLUMNS.items()
-    }
+    tables = {name: _joined(parts[name], columns) for name, columns in COLUMNS.items()}
     cells = [describe_cell(cell, cell_error(cell, errors)) for cell in plan.cells]
     completed = {**manifest, "skipped": plan.skipped, "datasets": datasets, "cells": cells}
     return Results(**tables, manifest=completed)
@@ -91,6 +93,14 @@ def split_table(plan: Plan) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
+def _joined(parts: Sequence[pd.DataFrame], first: list[str]) -> pd.DataFrame:
+    """One table that starts with these columns."""
+    if not parts:
+        return pd.DataFrame(columns=first)
+    table = pd.concat(parts, ignore_index=True)
+    return table[[*first, *table.columns.drop(first)]]
+
+
 def _series(cells: Iterable[PlannedCell]) -> Iterator[tuple[PlannedCell, list[ScoreTask]]]:
     """The repeats of each method, cohort and size. Where cells overlap, the most splits count."""
     series: dict[tuple[Any, ...], tuple[PlannedCell, dict[int, ScoreTask]]] = {}
@@ -105,7 +115,7 @@ def _series(cells: Iterable[PlannedCell]) -> Iterator[tuple[PlannedCell, list[Sc
 
 
 def _series_tables(
-    cell: PlannedCell, tasks: Sequence[ScoreTask], cache: Cache
+    cell: PlannedCell, tasks: Sequence[ScoreTask], cache: Cache, datasets: Config
 ) -> dict[str, pd.DataFrame]:
     dataset, first = cell.sample.dataset, tasks[0]
     entries = [cache.require(task.key) for task in tasks]
@@ -114,7 +124,7 @@ def _series_tables(
     def stacked(name: str, columns: list[str]) -> pd.DataFrame:
         blocks = [entry[name] for entry in entries]
         repeats = np.repeat([task.repeat for task in tasks], [len(block) for block in blocks])
-        return pd.DataFrame(np.concatenate(blocks), columns=columns).assign(repeat=repeats, **where)
+        return pd.DataFrame(np.concatenate(blocks), columns=columns).assign(repeat=repeats)
 
     scores = stacked("splits", SPLIT_COLUMNS).astype({"n_test": int, "n_test_positive": int})
     scores["split"] = np.concatenate([np.arange(task.n_splits) for task in tasks])
@@ -122,20 +132,54 @@ def _series_tables(
     curves = stacked("curves", ["curve", "x", "y", "weight"])
     curves["curve"] = np.array(CURVES)[curves["curve"].to_numpy(int)]
 
-    sums = np.zeros((len(dataset), 3))
+    tables = {"scores": scores, "curves": curves, "rows": _rows_table(dataset, tasks, entries)}
+    if len(dataset.classes) > 2:
+        tables |= _class_tables(dataset.classes, scores, entries)
+    if dataset.subgroups:
+        repeats = [
+            HeldOut(task.rows, entry["tested"], entry["score"], entry["predicted"])
+            for task, entry in zip(tasks, entries, strict=True)
+        ]
+        about, fraction = datasets[where["dataset"]], first.train_size / len(first.y)
+        design = read_design(about, first.cohort, fraction)
+        tables["subgroups"] = estimate_subgroups(dataset, repeats, design.source_share)
+    return {name: table.assign(**where) for name, table in tables.items()}
+
+
+def _rows_table(
+    dataset: Dataset, tasks: Sequence[ScoreTask], entries: Sequence[Arrays]
+) -> pd.DataFrame:
+    sums = np.zeros((len(dataset), entries[0]["rows"].shape[1]))
     for task, entry in zip(tasks, entries, strict=True):
         sums[task.rows] += entry["rows"]
     members = np.unique(np.concatenate([task.rows for task in tasks]))
-    tested = sums[members, 2]
+    tested, classes = sums[members, 2], np.array(dataset.classes)
     # A row that no split happened to test stays in the table, without a score.
-    means = sums[members, :2] / np.where(tested > 0, tested, np.nan)[:, None]
-    rows = pd.DataFrame(means, columns=["score", "probability"]).assign(
-        id=dataset.ids[members],
-        label=np.array(dataset.classes)[dataset.labels[members]],
-        n=tested.astype(int),
-        **where,
+    means = sums[members] / np.where(tested > 0, tested, np.nan)[:, None]
+    rows = pd.DataFrame(means[:, :2], columns=["score", "probability"]).assign(
+        id=dataset.ids[members], label=classes[dataset.labels[members]], n=tested.astype(int)
     )
-    return {"scores": scores, "curves": curves, "rows": rows}
+    if len(classes) == 2:
+        return rows
+    rows["predicted"] = pd.Series(classes[means[:, 3:].argmax(axis=1)]).where(tested > 0)
+    return rows.join(pd.DataFrame(means[:, 3:], columns=classes).add_prefix("probability_"))
+
+
+def _class_tables(
+    classes: Sequence[str], scores: pd.DataFrame, entries: Sequence[Arrays]
+) -> dict[str, pd.DataFrame]:
+    splits = scores[["train_fraction", "repeat", "split"]]
+    values = np.concatenate([entry["classes"] for entry in entries], axis=1)
+    by_class = [
+        splits.join(pd.DataFrame(own, columns=CLASS_COLUMNS)).assign(label=label)
+        for label, own in zip(classes, values, strict=True)
+    ]
+    confusion = pd.MultiIndex.from_product([classes, classes], names=["label", "predicted"])
+    counts = np.sum([entry["confusion"] for entry in entries], axis=0)
+    return {
+        "classes": pd.concat(by_class).astype({"n_test": int, "n_test_positive": int}),
+        "confusion": confusion.to_frame(index=False).assign(n=counts.ravel()),
+    }
 
 
 def _embeddings(cells: Iterable[PlannedCell]) -> dict[tuple[str, ...], list[str]]:

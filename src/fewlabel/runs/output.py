@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from fewlabel.errors import FewlabelError
 from fewlabel.evaluation.results import (
     METHOD,
+    OPTIONAL_TABLES,
     TABLES,
     Results,
     read_manifest,
@@ -21,6 +22,7 @@ from fewlabel.evaluation.results import (
 from fewlabel.evaluation.summary import summarize
 from fewlabel.report import Report, write_report
 from fewlabel.report.folder import ReportFolder
+from fewlabel.report.page import OPTIONAL_CSV
 from fewlabel.runs.cache import digest
 from fewlabel.runs.cells import Config
 from fewlabel.runs.progress import say
@@ -30,8 +32,9 @@ MANIFEST = "manifest.json"
 SPLITS = "splits.parquet"
 RECEIPT = ".receipt.json"
 OWN_FILES = [
-    *(f"{table}.parquet" for table in (*TABLES, "splits")),
+    *(f"{table}.parquet" for table in (*TABLES, *OPTIONAL_TABLES, "splits")),
     *("summary.csv", "comparisons.csv", "rows.csv", "report.html", MANIFEST),
+    *OPTIONAL_CSV.values(),
 ]
 
 
@@ -108,6 +111,7 @@ def publish(
     (folder / RECEIPT).unlink(missing_ok=True)
     if splits is None:
         (folder / SPLITS).unlink(missing_ok=True)
+    _remove_optional_tables(folder)
     ReportFolder(folder).remove_stale()
     for name in [*sorted(files, key=MANIFEST.__eq__), RECEIPT]:
         (folder / name).parent.mkdir(exist_ok=True)
@@ -127,6 +131,15 @@ def published(folder: Path, signature: str) -> tuple[Results, Report] | None:
     except (OSError, ValueError, KeyError, TypeError):
         return None
     return results, _report(folder, receipt, summarize(results))
+
+
+def _remove_optional_tables(folder: Path) -> None:
+    """Those of earlier results would be read as part of new ones that have no such table."""
+    for table in OPTIONAL_TABLES:
+        path = folder / f"{table}.parquet"
+        if path.exists() and table in OPTIONAL_CSV:
+            (folder / OPTIONAL_CSV[table]).unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
 
 
 def _is_half_moved(folder: Path) -> bool:

@@ -16,6 +16,7 @@ from fewlabel.evaluation.cohorts import (
     pool_rows,
 )
 from fewlabel.evaluation.splits import make_splits, train_count
+from fewlabel.runs.cache import digest
 from fewlabel.runs.cells import Cell, Config
 from fewlabel.runs.components import locate
 
@@ -95,7 +96,7 @@ class Sample:
             "classes": list(dataset.classes),
             "n_rows": len(dataset),
             "n_labelled": int(labelled.sum()),
-            "n_positive": int((dataset.labels == 1).sum()),
+            "n_positive": int((dataset.labels == 1).sum()) if len(dataset.classes) == 2 else None,
             "prevalence": dataset.prevalence,
             "grouped": groups is not None,
             "n_groups": n_groups,
@@ -103,10 +104,8 @@ class Sample:
             "pool_size": len(self.draw(0).pool),
             "notes": list(dataset.notes),
             "skipped": self.skipped,
-            "cohorts": {
-                c.name: {"n_positive": c.n_positive, "n_negative": c.n_negative, "drawn": c.drawn}
-                for c in self.cohorts
-            },
+            "cohorts": {cohort.name: cohort.describe() for cohort in self.cohorts},
+            "subgroups": {name: digest(list(texts)) for name, texts in dataset.subgroups.items()},
         }
 
     def _cohorts_used(self, cell: Cell) -> list[str]:
@@ -127,6 +126,9 @@ class Sample:
         return list(use)
 
     def _why_unsplittable(self, cohort: Cohort, count: int) -> str:
+        if len(cohort.counts) > 2 and 0 in cohort.counts:
+            absent = self.dataset.classes[cohort.counts.index(0)]
+            return f"Cohort '{cohort.name}' is skipped: it has no row of the class '{absent}'."
         if (cohort.name, count) not in self._unsplittable:
             rows = self.draw(0).cohorts[cohort.name]
             y, groups = self.dataset.labels[rows], self.groups_of(rows)

@@ -18,6 +18,7 @@ import psutil
 
 from fewlabel.evaluation.results import FORMAT_VERSION, METHOD, Results
 from fewlabel.report import Report
+from fewlabel.report.page import optional_files
 from fewlabel.report.palette import COLOURS
 from fewlabel.runs.cache import digest
 from fewlabel.runs.cells import Config, Sweep
@@ -91,7 +92,7 @@ class Tracker:
             parent = self._open[PARENT]
             description = f"{_links(self._experiment, parent)}\n\n{_as_text(report.headlines)}"
             self._client.set_tag(parent, "mlflow.note.content", description[:LONGEST_TAG])
-            for name in PARENT_FILES:
+            for name in (*PARENT_FILES, *optional_files(results)):
                 self._client.log_artifact(parent, self.output / name)
             for figure in report.figures:
                 self._client.log_artifact(parent, figure, "figures")
