@@ -31,3 +31,25 @@ def test_fit_uses_the_cohorts_it_is_told_to(tmp_path, monkeypatch):
     assert main([*command, "output=both"]) == 0
     facts = [load_pipeline(folder).facts for folder in ("one", "both")]
     assert [(f.class_sizes, f.n_pool) for f in facts] == [([36, 47], 7229), ([183, 55], 7229)]
+
+
+def test_fit_takes_three_classes_and_gives_each_subgroup_a_figure(table, capsys):
+    frame = pd.read_csv("students.csv", dtype={"id": str})
+    frame["label"] = pd.qcut(frame["x0"], 3, labels=["low", "mid", "high"])
+    frame["sex"] = ["X", *["F", "M"] * 99, "X"]
+    frame[:150].to_csv("students.csv", index=False)
+    frame[150:].drop(columns=["label", "sex"]).to_csv("new.csv", index=False)
+    keys = ["dataset.positive=null", "dataset.classes=[low,mid,high]", "dataset.subgroups=sex"]
+    command = ["fit", *table, *keys, "embedder=direct", "output=model"]
+
+    assert main([*command, "fit.sensitivity=0.9"]) == 2
+    assert "fit.sensitivity takes two classes" in capsys.readouterr().err
+    assert not list(Path().rglob("*.npz"))
+
+    assert main(command) == 0
+    assert main(["predict", "model", "new.csv", "--output", "out.csv"]) == 0
+    predictions = pd.read_csv("out.csv")
+    assert list(predictions)[3:] == ["probability_low", "probability_mid", "probability_high"]
+    assert (predictions["label"] == frame["label"][150:].to_numpy(str)).mean() > 0.7
+    card = Path("model/model_card.md").read_text()
+    assert "| `sex` | `F` | 0." in card and "| `sex` | `X` | too few rows |" in card

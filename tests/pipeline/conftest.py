@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,6 +32,14 @@ def study(tmp_path_factory):
     return read_table(
         str(path), id="pupil", label="diagnosis", positive="at risk", steps=3, transform="log"
     )
+
+
+@pytest.fixture
+def bands(study):
+    """The study with three classes: its labelled pupils in thirds by their mean log time."""
+    labels = study.labels.copy()
+    labels[:60] = study.inputs.values[:60].mean(axis=1).argsort().argsort() // 20
+    return replace(study, labels=labels, classes=("快", "=usual", "slow"))
 
 
 @pytest.fixture

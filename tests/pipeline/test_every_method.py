@@ -21,7 +21,7 @@ CONF = Path(__file__).parents[2] / "conf"
 # Needs a download, or repeats another choice under a second name.
 LEFT_OUT = {"sentence", "vae"}
 SETTINGS = ["budget=smoke", "trainer=cpu", "+dataset.language=en"]
-THROUGH_MLFLOW = ["direct-gpr", "log", "word2vec"]
+THROUGH_MLFLOW = ["direct-gpr", "log", "word2vec", "three classes"]
 
 ELSEWHERE = """
 import sys
@@ -82,7 +82,7 @@ def attempts(n, seed):
 
 
 @pytest.fixture
-def cases(study, new_pupils, tmp_path):
+def cases(study, bands, new_pupils, tmp_path):
     """Name, pipeline, a new file's rows, and the rows of its first student or text."""
     articles(60, seed=0).to_csv(tmp_path / "articles.csv", index=False)
     corpus = read_corpus(tmp_path / "articles.csv", positive="education")
@@ -107,9 +107,14 @@ def cases(study, new_pupils, tmp_path):
         return fit_pipeline(dataset, *steps), rows, rows[:first]
 
     methods = [(embedder, "lr") for embedder in choices("embedder")]
-    methods += [("direct", model) for model in choices("model") if model != "lr"]
+    methods += [
+        ("s_sae" if "decoder" in model else "direct", model)
+        for model in choices("model")
+        if model != "lr"
+    ]
     return {
         **{f"{e}-{m}": case(study, "snapshot", e, m, new_pupils, 1) for e, m in methods},
+        "three classes": case(bands, "snapshot", "direct", "svm", new_pupils, 1),
         "log": case(log, "snapshot", "pca", "nb", new_log, 6),
         "word2vec": case(corpus, "word2vec", "direct", "lr", texts, 1),
         "sparse tfidf": case(corpus, "tfidf", "direct", "svm", texts, 1),

@@ -1,7 +1,5 @@
 """A pipeline with three classes, from fitting to `fewlabel predict`."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,14 +14,6 @@ from fewlabel.pipeline import load_pipeline
 
 CLASSES = ("快", "=usual", "slow")
 COLUMNS = [f"probability_{name}" for name in CLASSES]
-
-
-@pytest.fixture
-def bands(study):
-    """The first 60 pupils in thirds by their mean log time."""
-    labels = study.labels.copy()
-    labels[:60] = study.inputs.values[:60].mean(axis=1).argsort().argsort() // 20
-    return replace(study, labels=labels, classes=CLASSES)
 
 
 def embedded(pipeline, dataset):

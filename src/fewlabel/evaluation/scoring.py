@@ -47,6 +47,7 @@ def score_predictions(
 ) -> RepeatScores:
     """Score the test rows. `y` is (n,), the classes numbered from 0, and `train` (S, n) bool."""
     test, score, probability = ~train, predictions.score, predictions.probability
+    confusion: np.ndarray
     if probability.ndim == 2:
         predicted = probability > 0.5
         columns = _screening(predicted, y == 1, test)

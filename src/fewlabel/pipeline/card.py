@@ -45,6 +45,7 @@ def model_card(pipeline: Pipeline, foreign_types: list[str]) -> str:
         _privacy(pipeline),
         "## Cross-validated figures",
         *_figures(pipeline),
+        *_subgroups(pipeline),
         "## Probabilities and flags" if has_positive else "## Probabilities",
         _probabilities(pipeline) if has_positive else MOST_PROBABLE,
         pipeline.runs_backwards and f"**{pipeline.backwards_note(_code)}**",
@@ -107,10 +108,8 @@ def _figures(pipeline: Pipeline) -> list[str]:
     has_positive = len(pipeline.classes) == 2
     names = METRIC_NAMES | (AT_ONE_HALF if has_positive else {})
     for figure in pipeline.facts.figures:
-        low, high = figure["low"], figure["high"]
-        interval = "" if low is None or high is None else f"{low:.2f} to {high:.2f}"
         metric = names.get(figure["metric"], figure["metric"].replace("_", " "))
-        rows.append(_row(_code(figure["cohort"]), metric, f"{figure['mean']:.3f}", interval))
+        rows.append(_row(_code(figure["cohort"]), metric, *_mean_and_interval(figure)))
     return [
         "\n".join(rows),
         "They describe the method, refitted on splits of each cohort, at that cohort's share of "
@@ -121,6 +120,26 @@ def _figures(pipeline: Pipeline) -> list[str]:
         )
         + " **They are optimistic if the method was picked as the best of a sweep** on the same "
         "rows, and the more so the more methods were tried.",
+    ]
+
+
+def _mean_and_interval(figure: dict[str, Any]) -> tuple[str, str]:
+    mean, low, high = figure["mean"], figure["low"], figure["high"]
+    interval = "" if low is None or high is None else f"{low:.2f} to {high:.2f}"
+    return "too few rows" if mean is None else f"{mean:.3f}", interval
+
+
+def _subgroups(pipeline: Pipeline) -> list[str]:
+    rows = [
+        _row(_code(figure["column"]), _code(figure["value"]), *_mean_and_interval(figure))
+        for figure in pipeline.facts.subgroups
+    ]
+    if not rows:
+        return []
+    return [
+        "\n".join([_row("Column", "Subgroup", "AUC", "Interval"), "|---|---|---|---|", *rows]),
+        "AUC ranks rows within a subgroup. With equal AUCs, one subgroup can still be missed or "
+        "wrongly picked out more often: the report of `fewlabel run` gives those rates.",
     ]
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from fewlabel import __version__
 
 FIGURE_COLUMNS = ["cohort", "metric", "mean", "low", "high"]
+SUBGROUP_COLUMNS = ["column", "value", "mean", "low", "high"]
 
 
 def installed_versions() -> dict[str, str]:
@@ -24,6 +25,7 @@ class Facts:
     ----------
     class_sizes : the labelled rows of each class that the model was trained on
     figures : cross-validated, one dictionary of `FIGURE_COLUMNS` each
+    subgroups : each subgroup's cross-validated AUC, one dictionary of `SUBGROUP_COLUMNS` each
     budget : the name of the budget behind the training and the figures
     command : what repeats the fit
     """
@@ -34,6 +36,7 @@ class Facts:
     class_sizes: list[int]
     population_prevalence: float | None
     figures: list[dict[str, Any]]
+    subgroups: list[dict[str, Any]]
     budget: str | None
     command: str | None
     versions: dict[str, str] = field(default_factory=installed_versions)
@@ -53,4 +56,16 @@ def figure_records(figures: pd.DataFrame | None) -> list[dict[str, Any]]:
     if figures is None:
         return []
     known = figures.loc[figures["metric"] != "fit_seconds", FIGURE_COLUMNS].dropna(subset="mean")
-    return known.astype(object).where(known.notna(), None).to_dict("records")
+    return _records(known)
+
+
+def subgroup_records(figures: pd.DataFrame | None) -> list[dict[str, Any]]:
+    """Each subgroup's AUC. The other metrics hold at a threshold that is not this model's."""
+    if figures is None:
+        return []
+    wanted = (figures["metric"] == "auc") & (figures["column"] != "")
+    return _records(figures.loc[wanted, SUBGROUP_COLUMNS])
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")

@@ -10,12 +10,13 @@ from sklearn.base import clone
 from fewlabel.data import UNLABELED, Dataset
 from fewlabel.data.classes import class_words
 from fewlabel.errors import FewlabelError
+from fewlabel.models.extras import check_needs, fit_with_extras
 from fewlabel.models.multiclass import for_classes
 from fewlabel.models.platt import with_probabilities
 from fewlabel.models.splits import seeded_for_split
 from fewlabel.pipeline.core import Pipeline
 from fewlabel.pipeline.decisions import check_share, check_two_classes
-from fewlabel.pipeline.facts import Facts, figure_records
+from fewlabel.pipeline.facts import Facts, figure_records, subgroup_records
 
 
 def fit_pipeline(
@@ -28,6 +29,7 @@ def fit_pipeline(
     labelled: ArrayLike | None = None,
     prevalence: float | None = None,
     figures: pd.DataFrame | None = None,
+    subgroups: pd.DataFrame | None = None,
     budget: str | None = None,
     command: str | None = None,
 ) -> Pipeline:
@@ -37,8 +39,9 @@ def fit_pipeline(
     ----------
     pool, labelled : row numbers or masks. By default all rows, and all that have a label.
     prevalence : adjust probabilities to this share of positives, with two classes
-    figures, budget, command : for the model card. `figures` holds cross-validated results, with
-        the columns cohort, metric, mean, low and high.
+    figures, subgroups, budget, command : for the model card. `figures` holds cross-validated
+        results, with the columns cohort, metric, mean, low and high. `subgroups` has column and
+        value in place of cohort.
     """
     check_share("fit.prevalence", prevalence)
     check_two_classes(dataset.classes, {"fit.prevalence": prevalence})
@@ -61,16 +64,19 @@ def fit_pipeline(
         class_sizes=sizes,
         population_prevalence=dataset.prevalence,
         figures=figure_records(figures),
+        subgroups=subgroup_records(subgroups),
         budget=budget,
         command=command,
     )
 
+    check_needs(model, embedder, len(sizes))
     features, embedder = clone(features), clone(embedder)
     features.fit(dataset.inputs[pool_rows])
-    embedder.fit(features.transform(dataset.inputs[pool_rows]))
+    pool_X = features.transform(dataset.inputs[pool_rows])
+    embedder.fit(pool_X)
     model = seeded_for_split(model, np.ones(len(y), dtype=bool))
     model = with_probabilities(for_classes(model, len(sizes)))
-    model.fit(embedder.transform(features.transform(dataset.inputs[labelled_rows])), y)
+    fit_with_extras(model, embedder, features.transform(dataset.inputs[labelled_rows]), y, pool_X)
     return Pipeline(
         features, embedder, model, dict(dataset.reader), dataset.classes, facts, prevalence
     )

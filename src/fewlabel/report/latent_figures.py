@@ -1,11 +1,6 @@
 """What an embedding means: a map of its space, and what each unit of a VAE does.
 
-`dataset_exhibits` gets a section from one line, and drops it where the list is empty:
-
-    "What the embedding means": [*draw_latent(view.results.latent, view.dataset, view.caveat())],
-
-The table is that of `fewlabel.runs.latent.latent_table`. Its column `name` holds the user's text,
-so the names belong among the labels that `house_style` is given.
+Both are drawn from the table of `fewlabel.runs.latent.latent_table`.
 """
 
 from collections.abc import Iterator
@@ -14,6 +9,7 @@ from itertools import cycle, product
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import gaussian_filter
@@ -145,8 +141,10 @@ def _draw_units(name: str, rows: pd.DataFrame, note: str) -> Drawing | None:
     for panel, (title, values) in enumerate(panels):
         axes, n_across = canvas.axes[panel], values.shape[1]
         extent = (0.5, n_across + 0.5, len(names) - 0.5, -0.5)
-        shades = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit, "interpolation": "none"}
-        image = axes.imshow(values, aspect="auto", extent=extent, **shades)
+        shades = Normalize(-limit, limit)
+        image = axes.imshow(
+            values, "RdBu_r", shades, aspect="auto", interpolation="none", extent=extent
+        )
         axes.set_yticks(range(len(names)) if panel == 0 else [], names if panel == 0 else [])
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)

@@ -63,8 +63,14 @@ def write_report(results: Results, folder: str | Path) -> Report:
     # These import matplotlib, which merging or a command's help should not wait for.
     from fewlabel.report.canvas import house_style
     from fewlabel.report.overview import overview
-    from fewlabel.report.sections import Exhibit, Publisher, dataset_exhibits, experiment_exhibits
-    from fewlabel.report.subgroup_section import subgroup_items
+    from fewlabel.report.sections import (
+        CHAPTERS,
+        Exhibit,
+        Publisher,
+        chapter_items,
+        dataset_exhibits,
+        experiment_exhibits,
+    )
 
     manifest, output = results.manifest, ReportFolder(Path(folder))
     blocks = read_blocks(results)
@@ -86,7 +92,7 @@ def write_report(results: Results, folder: str | Path) -> Report:
     published = published_beside_measured(results, blocks)
     publisher = Publisher(output)
     experiments, datasets = [], []
-    chapters: dict[str, dict[str, list[Exhibit]]] = {"subgroups": {}}
+    chapters: dict[str, dict[str, list[Exhibit]]] = {name: {} for name in CHAPTERS}
     with house_style(_drawn_text(results)):
         for name, about in manifest["experiments"].items():
             parts = experiment_exhibits(list(views.values()), name, published, publisher)
@@ -104,9 +110,9 @@ def write_report(results: Results, folder: str | Path) -> Report:
                     "groups": dataset_exhibits(view, own, comparisons, points, by_class, publisher),
                 }
             )
-            items = [item for f in own for item in subgroup_items(view, f, by_subgroup)]
-            if exhibits := publisher.all(items, [label], label):
-                chapters["subgroups"][label] = exhibits
+            for name, items in chapter_items(view, own, by_subgroup).items():
+                if exhibits := publisher.all(items, [label], label):
+                    chapters[name][label] = exhibits
         compared = [] if experiments else overview(list(views.values()))
         across = publisher.all(compared, list(views), "")
     leaders = None
@@ -122,6 +128,7 @@ def write_report(results: Results, folder: str | Path) -> Report:
         experiments=experiments,
         datasets=datasets,
         chapters={name: parts for name, parts in chapters.items() if parts},
+        titles=CHAPTERS,
         optional_files=optional_files(results),
     )
     (output.root / "report.html").write_text(page, encoding="utf-8", errors="replace")
@@ -136,8 +143,8 @@ def _drawn_text(results: Results) -> str:
     words = [cell[key] for cell in manifest["cells"] for key in ("dataset", *METHOD)]
     for info in manifest["datasets"].values():
         words += [*info["cohorts"], *(info["classes"] if is_multiclass(info) else ())]
-    for name in results.subgroups.columns.intersection(["column", "value"]):
-        words += list(results.subgroups[name].unique())
+    texts = (results.subgroups, "column"), (results.subgroups, "value"), (results.latent, "name")
+    words += [word for table, name in texts if name in table for word in table[name].unique()]
     return " ".join(words)
 
 

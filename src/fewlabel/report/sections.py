@@ -1,6 +1,7 @@
 """Which figures and tables each section of the report holds."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,10 +13,12 @@ from fewlabel.report.canvas import Drawing
 from fewlabel.report.class_section import class_items
 from fewlabel.report.curve_figures import draw_curves
 from fewlabel.report.folder import ReportFolder
+from fewlabel.report.latent_figures import draw_latent
 from fewlabel.report.overview import overview
 from fewlabel.report.published_table import published_tables
 from fewlabel.report.score_figures import draw_ranking, draw_sizes, draw_sweep
 from fewlabel.report.settings import find_sweeps
+from fewlabel.report.subgroup_section import subgroup_items
 from fewlabel.report.table import Table, to_latex, to_markdown
 from fewlabel.report.training_figure import draw_training
 from fewlabel.report.view import View
@@ -24,6 +27,8 @@ from fewlabel.report.wording import method_name
 # What each paper plots against the training size, and against a setting.
 PLOTTED = {"students": ["auc"], "text": ["accuracy", "log_likelihood", "fit_seconds"]}
 MOST_SWEEPS = 3
+# The sections that only some studies have, by their anchors on the page.
+CHAPTERS = {"subgroups": "Results by subgroup", "embedding": "What the embedding means"}
 
 # A string is a paragraph.
 Item = Table | Drawing | str | None
@@ -68,7 +73,7 @@ class Publisher:
             inches=(width, height),
         )
 
-    def all(self, items: list[Item], datasets: list[str], prefix: str) -> list[Exhibit]:
+    def all(self, items: Sequence[Item], datasets: list[str], prefix: str) -> list[Exhibit]:
         """Publish the items that exist, under names that start with the prefix."""
         exhibits = []
         for item in items:
@@ -119,6 +124,17 @@ def dataset_exhibits(
         name: publisher.all(items, [view.dataset], view.dataset) for name, items in groups.items()
     }
     return {name: exhibits for name, exhibits in published.items() if exhibits}
+
+
+def chapter_items(
+    view: View, found: list[Finding], by_subgroup: pd.DataFrame
+) -> dict[str, list[Item]]:
+    """One data set's part of each of `CHAPTERS`."""
+    latent = view.results.latent
+    return {
+        "subgroups": [item for f in found for item in subgroup_items(view, f, by_subgroup)],
+        "embedding": [] if latent.empty else [*draw_latent(latent, view.dataset, view.caveat())],
+    }
 
 
 def experiment_exhibits(

@@ -14,7 +14,7 @@ from fewlabel.report.palette import BLUE, VERMILION
 from fewlabel.report.subgroup_words import lead, subgroup_name
 from fewlabel.report.table import Entry, Table
 from fewlabel.report.view import View
-from fewlabel.report.wording import METRIC_NAMES, interval, level, method_name, number
+from fewlabel.report.wording import METRIC_NAMES, count, interval, level, method_name, number
 
 MOST_LINES = 40
 TOO_SMALL = "too small"
@@ -46,7 +46,10 @@ def _explanation(view: View, finding: Finding) -> str:
     target = view.results.manifest["report"]["specificity"]
     negatives = round(finding.n_negative * (1 - finding.train_fraction))
     most = (negatives + 1) * (1 - target)
-    cap = f" With {negatives} in a test set, sensitivity cannot exceed {most:.2g}." * (most < 0.99)
+    few = (
+        f" With {count(negatives, 'negative')} in a test set, sensitivity cannot exceed {most:.2g}."
+    )
+    cap = few if most < 0.99 else ""
     return (
         "All subgroups share one threshold, set on each split's test negatives for "
         f"{level(target)} specificity overall.{cap} {intervals}"
@@ -71,8 +74,10 @@ def _draw(view: View, finding: Finding, rows: pd.DataFrame) -> Drawing:
             _mark(axes, row, names.index(row.name))
         canvas.label(index, "", METRIC_NAMES[metric], "")
     caption = (
-        "Higher is better, and the dotted line marks everyone together. A red diamond differs from "
-        f"its column's largest subgroup by more than noise. {_explanation(view, finding)}"
+        "Higher is better, and the dotted line marks everyone together. "
+        + "A red diamond differs from its column's largest subgroup by more than noise. "
+        * bool(rows["significant"].any())
+        + _explanation(view, finding)
     )
     if len(names) < len(every_name):
         caption += f" The first {len(names)} of {len(every_name)} lines are drawn."

@@ -15,8 +15,10 @@ from fewlabel.evaluation.scoring import CLASS_COLUMNS, CURVES, SPLIT_COLUMNS
 from fewlabel.evaluation.subgroup_estimates import estimate_subgroups
 from fewlabel.runs.cache import Arrays, Cache
 from fewlabel.runs.cells import Config
+from fewlabel.runs.entries import HISTORY
+from fewlabel.runs.latent import latent_table
 from fewlabel.runs.plan import Plan, PlannedCell
-from fewlabel.runs.tasks import HISTORY, ScoreTask
+from fewlabel.runs.tasks import ScoreTask
 
 COLUMNS = {
     "scores": [*CELL, "train_fraction", "repeat", "split", *SPLIT_COLUMNS],
@@ -52,7 +54,7 @@ def collect_results(
     tables = {name: _joined(parts[name], columns) for name, columns in COLUMNS.items()}
     cells = [describe_cell(cell, cell_error(cell, errors)) for cell in plan.cells]
     completed = {**manifest, "skipped": plan.skipped, "datasets": datasets, "cells": cells}
-    return Results(**tables, manifest=completed)
+    return Results(**tables, latent=latent_table(finished, cache), manifest=completed)
 
 
 def describe_cell(cell: PlannedCell, error: str | None) -> Config:
@@ -140,7 +142,7 @@ def _series_tables(
             HeldOut(task.rows, entry["tested"], entry["score"], entry["predicted"])
             for task, entry in zip(tasks, entries, strict=True)
         ]
-        about, fraction = datasets[where["dataset"]], first.train_size / len(first.y)
+        about, fraction = datasets[cell.labels["dataset"]], first.train_size / len(first.y)
         design = read_design(about, first.cohort, fraction)
         tables["subgroups"] = estimate_subgroups(dataset, repeats, design.source_share)
     return {name: table.assign(**where) for name, table in tables.items()}

@@ -33,7 +33,13 @@ PACKAGES = (
     "fewlabel", "numpy", "scipy", "pandas", "scikit-learn", "torch", "pytorch-lightning",
     "gensim", "hydra-core", "mlflow",
 )  # fmt: skip
-REPORTING_CODE = ("report/*.*", "evaluation/*.py", "runs/collect.py", "spreadsheet.py")
+REPORTING_CODE = (
+    "report/*.*",
+    "evaluation/*.py",
+    "runs/collect.py",
+    "runs/latent.py",
+    "spreadsheet.py",
+)
 OVERWRITE_ADVICE = "Choose another output=, or add overwrite=true to replace them."
 
 

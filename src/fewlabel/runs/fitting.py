@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from fewlabel.data.dataset import UNLABELED, Dataset
 from fewlabel.errors import FewlabelError, suggest
-from fewlabel.evaluation import summarize
+from fewlabel.evaluation import summarize, summarize_subgroups
 from fewlabel.evaluation.results import Results
 from fewlabel.pipeline import Pipeline, check_destination, fit_pipeline
 from fewlabel.pipeline.decisions import check_two_classes
@@ -72,6 +72,7 @@ def fit_and_save(sweep: Sweep) -> FinishedFit:
             labelled=draw.cohorts[USED],
             prevalence=settings["fit"]["prevalence"],
             figures=summary,
+            subgroups=summarize_subgroups(results),
             budget=cell.choices["budget"],
             command=sweep.command,
         )

@@ -1,9 +1,6 @@
-"""From the first repeat's embeddings to one table that says what they mean.
+"""From the first repeat's embeddings to one table that says what they mean: `Results.latent`.
 
-`collect_results` calls `latent_table(finished, cache)` and keeps the frame as `Results.latent`.
-A folder without that table gets `pd.DataFrame(columns=LATENT_COLUMNS)`. Tables merge by
-concatenation, and `fewlabel.report.latent_figures.draw_latent` needs nothing else. No row holds
-an id, and a text gives only words that many texts share.
+No row holds an id, and a text gives only words that many texts share.
 """
 
 import re
