@@ -21,6 +21,7 @@ dgp_steps: 1000
 inducing_points: 50
 inducing_grid: [10, 25, 50, 100]
 inducing_sizes: [0.45]
+upsampling_sizes: [0.3, 0.5, 0.8]
 probit_sizes: [0.15, 0.75]
 search_candidates: 10
 search_splits: 30

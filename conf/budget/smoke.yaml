@@ -21,6 +21,7 @@ dgp_steps: 20
 inducing_points: 20
 inducing_grid: [10, 20]
 inducing_sizes: [0.15]
+upsampling_sizes: [0.5, 0.8]
 probit_sizes: [0.15]
 search_candidates: 2
 search_splits: 5

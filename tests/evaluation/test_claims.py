@@ -105,6 +105,22 @@ def test_a_search_gains_little_only_below_the_stated_size(study, gain, outcome):
     assert verdicts(made)["search_gains_little"].verdict == outcome
 
 
+@pytest.mark.parametrize(
+    ("gain", "outcome"), [(0.05, "supported"), (0.02, "undecided"), (0.01, "contradicted")]
+)
+def test_the_decoders_gain_is_judged_by_its_size_and_in_each_cohort_apart(study, gain, outcome):
+    def auc(cohort, size):
+        return 0.7 + (gain if cohort == "balanced" else -0.1)
+
+    made = study(STUDENTS, sizes=(0.3, 0.8), noise=0.002)
+    made.add("vae", "lr_adasyn", experiment="students_upsampling", auc=0.7)
+    made.add("vae", "lr_decoder", experiment="students_upsampling", auc=auc)
+    assert {name: found.verdict for name, found in verdicts(made).items()} == {
+        "decoder_beats_adasyn": outcome,
+        "decoder_beats_adasyn_on_rare_labels": "contradicted",
+    }
+
+
 def test_losing_to_one_rival_in_one_cohort_contradicts(study):
     made = student_study(study, 1)
     scaled = {"config": {"embedder": {"standardize": True}}, "experiment": "students_scaling"}

@@ -67,7 +67,8 @@ def _cohorts(claim: Claim, cells: Sequence[Cell], blocks: list[Block]) -> dict[s
         ran = any(block.train_size in cell["train_sizes"].get(block.cohort, ()) for cell in cells)
         rare = is_rare(block.design.n_positive, block.design.n_negative)
         small = block.train_size <= SMALL_SIZE
-        if ran and (rare or not claim.rare_labels) and (small or not claim.small_sizes):
+        other_cohort = claim.common_labels if rare else claim.rare_labels
+        if ran and not other_cohort and (small or not claim.small_sizes):
             cohorts.setdefault(block.cohort, []).append(block)
     return cohorts
 
@@ -78,6 +79,8 @@ def _weigh(
     if not cohorts:
         if claim.rare_labels:
             return "undecided", "No cohort with a rare label was scored."
+        if claim.common_labels:
+            return "undecided", "No cohort with a common label was scored."
         if claim.small_sizes:
             return "undecided", f"No training size of at most {SMALL_SIZE} was scored."
         return "undecided", "None of its cells was scored."
@@ -89,7 +92,8 @@ def _weigh(
         for contrast in contrasts:
             found = measure(contrast, sizes)
             outcomes.append(judge(contrast, found, alpha, len(cohorts) * len(contrasts)))
-            where = f"{cohort}, " if len(cohorts) > 1 or claim.rare_labels else ""
+            named = len(cohorts) > 1 or claim.rare_labels or claim.common_labels
+            where = f"{cohort}, " if named else ""
             lines.append(where + describe(contrast, found, alpha))
     evidence = "\n".join(lines)
     if "contradicted" in outcomes:

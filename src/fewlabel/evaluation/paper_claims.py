@@ -15,6 +15,8 @@ ContrastsOf = Callable[[Sequence[Cell]], list[Contrast]]
 LITTLE_AUC = 0.02
 SAME_ACCURACY = 0.01
 ON_THE_LINE = math.log(1.2)
+# The lower end of the student paper's "2-3%", read as points of AUC.
+DECODER_GAIN = 0.02
 
 VAE = ("vae", "cnn_sae_fs", "s_sae_fs")
 VAE_SETTINGS = ("embedder.epochs", "embedder.n_latent", "embedder.keep", "embedder.standardize")
@@ -33,7 +35,8 @@ class Claim:
     experiments : whose cells test it. It is judged wherever the first of them ran.
     contrasts : from those cells to what must hold, in every cohort
     settings : the config keys on which the verdict turns
-    rare_labels, small_sizes : it speaks of such cohorts, or such training sizes, alone
+    rare_labels, common_labels : it speaks of cohorts with, or without, a rare class alone
+    small_sizes : it speaks of such training sizes alone
     """
 
     name: str
@@ -42,6 +45,7 @@ class Claim:
     contrasts: ContrastsOf
     settings: tuple[str, ...]
     rare_labels: bool = False
+    common_labels: bool = False
     small_sizes: bool = False
     caveat: str | None = None
 
@@ -156,6 +160,14 @@ def _linear_cost(cells: Sequence[Cell]) -> list[Contrast]:
 
 _vae_beats = partial(_beats_each, group="embedder", winner=VAE, metric="auc")
 _dgp_beats = partial(_beats_each, group="model", winner=("dgp",))
+_decoder_gains = partial(
+    _on_average,
+    group="model",
+    label="the decoder against ADASYN",
+    choices={"lr_decoder": "lr_adasyn"},
+    claimed=(DECODER_GAIN, math.inf),
+)
+_UPSAMPLING_SETTINGS = ("model.n_neighbors", *VAE_SETTINGS)
 
 STUDENT_CLAIMS = [
     Claim(
@@ -220,6 +232,27 @@ STUDENT_CLAIMS = [
             claimed=(-math.inf, LITTLE_AUC),
         ),
         ("model.n_candidates", "embedder.epochs"),
+    ),
+    Claim(
+        "decoder_beats_adasyn",
+        f"Up-sampling from the decoder gains at least {DECODER_GAIN} in AUC over ADASYN, on random "
+        "subsets of a balanced cohort.",
+        ("students_upsampling",),
+        _decoder_gains,
+        _UPSAMPLING_SETTINGS,
+        common_labels=True,
+        caveat="The paper calls this result preliminary, and does not describe its subsets. These "
+        "keep the cohort's class shares. Where ADASYN can add no row, SMOTE stands in.",
+    ),
+    Claim(
+        "decoder_beats_adasyn_on_rare_labels",
+        "The decoder gains as much over ADASYN on rare labels.",
+        ("students_upsampling",),
+        _decoder_gains,
+        _UPSAMPLING_SETTINGS,
+        rare_labels=True,
+        caveat="The paper proposes up-sampling for a minority class, but gives no figure for its "
+        "imbalanced cohort.",
     ),
 ]
 
