@@ -123,10 +123,10 @@ def ui(arguments: Namespace) -> int:
 
 def cache(arguments: Namespace) -> int:
     folder = Path(_expand(arguments).settings["cache_dir"]).expanduser().resolve()
-    from fewlabel.runs.cache import STAGES, Cache
+    from fewlabel.runs.cache import SENTENCES, STAGES, Cache
 
     print(f"Cache: {folder}")
-    for stage in STAGES:
+    for stage in (SENTENCES, *STAGES):
         files = Cache(folder).files(stage)
         entries = sum(path.suffix == ".npz" for path in files)
         megabytes = sum(path.stat().st_size for path in files) / 1e6

@@ -72,7 +72,7 @@ def fit_pipeline(
     check_needs(model, embedder, len(sizes))
     features, embedder = clone(features), clone(embedder)
     features.fit(dataset.inputs[pool_rows])
-    pool_X = features.transform(dataset.inputs[pool_rows])
+    pool_X = features.transform(dataset.inputs[pool_sample(features, pool_rows)])
     embedder.fit(pool_X)
     model = seeded_for_split(model, np.ones(len(y), dtype=bool))
     model = with_probabilities(for_classes(model, len(sizes)))
@@ -80,3 +80,8 @@ def fit_pipeline(
     return Pipeline(
         features, embedder, model, dict(dataset.reader), dataset.classes, facts, prevalence
     )
+
+
+def pool_sample(features: Any, pool: np.ndarray) -> np.ndarray:
+    """The pool's rows that the embedder gets: all, unless the features ask for fewer."""
+    return pool[features.pool_sample(len(pool))] if hasattr(features, "pool_sample") else pool

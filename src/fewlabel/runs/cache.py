@@ -14,6 +14,7 @@ from filelock import BaseFileLock, FileLock
 from fewlabel.errors import FewlabelError
 
 STAGES = ("features", "embedders", "embeddings", "scores")
+SENTENCES = "sentences"
 Arrays = dict[str, np.ndarray]
 
 

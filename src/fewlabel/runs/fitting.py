@@ -15,6 +15,7 @@ from fewlabel.pipeline import Pipeline, check_destination, fit_pipeline
 from fewlabel.pipeline.decisions import check_two_classes
 from fewlabel.runs.cells import Config, Sweep
 from fewlabel.runs.driver import open_study
+from fewlabel.runs.memo import caching_sentences
 from fewlabel.runs.progress import say
 from fewlabel.runs.samples import load_dataset
 from fewlabel.seeds import derive_seed
@@ -62,7 +63,7 @@ def fit_and_save(sweep: Sweep) -> FinishedFit:
     say("Training the final model.")
     sample, method = planned.sample, planned.method
     dataset, draw = sample.dataset, sample.draw(0)
-    with threadpool_limits(settings["threads"]):
+    with threadpool_limits(settings["threads"]), caching_sentences(study.cache):
         pipeline = fit_pipeline(
             dataset,
             method.features.build(derive_seed(sample.seed, "features")),

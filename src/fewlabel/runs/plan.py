@@ -9,6 +9,7 @@ from fewlabel.data.dataset import Dataset
 from fewlabel.errors import FewlabelError, UnsuitedData
 from fewlabel.evaluation.cohorts import split_pool
 from fewlabel.evaluation.results import METHOD
+from fewlabel.pipeline.fitting import pool_sample
 from fewlabel.runs.cache import digest, make_key
 from fewlabel.runs.cells import Cell, Config
 from fewlabel.runs.components import PACKAGE, code_digest
@@ -166,17 +167,20 @@ def _make_tasks(item: PlannedCell) -> Iterator[Task]:
     for repeat in range(protocol["repeats"]):
         draw = sample.draw(repeat)
         features_seed = derive_seed(seed, "features")
+        pool = pool_sample(method.features.build(features_seed), draw.pool)
+        read = np.union1d(pool, draw.rows) if len(pool) < len(draw.pool) else None
+        which = draw.pool, read
         key = make_key(
-            "features", dataset.inputs_digest, method.features.fingerprint, features_seed, draw.pool
+            "features", dataset.inputs_digest, method.features.fingerprint, features_seed, which
         )
-        features = FeaturesTask(key, method.features, features_seed, dataset.inputs, draw.pool)
+        features = FeaturesTask(key, method.features, features_seed, dataset.inputs, *which)
 
         embedder_seed = derive_seed(seed, "embedder", repeat)
-        train, held_out = split_pool(draw.pool, protocol["held_out"], seed, repeat)
+        train, held_out = map(features.find, split_pool(pool, protocol["held_out"], seed, repeat))
         key = make_key("embedders", features.key, method.embedder.fingerprint, embedder_seed, train)
         embedder = EmbedderTask(key, features.key, method.embedder, embedder_seed, train, held_out)
 
-        contents = draw.rows, repeat == 0, method.model.needs
+        contents = features.find(draw.rows), repeat == 0, method.model.needs
         extras_code = code_digest(PACKAGE, "models/extras.py") if method.model.needs else None
         key = make_key("embeddings", embedder.key, method.embedder.readout, contents, extras_code)
         embedding = EmbeddingTask(key, embedder, *contents)

@@ -20,25 +20,33 @@ from fewlabel.pipeline import dump_estimator, load_estimator
 from fewlabel.runs.cache import Cache, make_key
 from fewlabel.runs.components import Component
 from fewlabel.runs.entries import EXTRAS, HISTORY, latent_arrays, pack, unpack
+from fewlabel.runs.memo import caching_sentences
 from fewlabel.seeds import derive_seed
 
 
 @dataclass(frozen=True, eq=False)
 class FeaturesTask:
-    """Fit features on the pool, and apply them to every row."""
+    """Fit features on the pool, and apply them to `rows`, or to every row if that is None."""
 
     key: str
     component: Component
     seed: int
     inputs: Snapshots | np.ndarray
     pool: np.ndarray
+    rows: np.ndarray | None
     parent: ClassVar[None] = None
 
     def run(self, cache: Cache) -> None:
-        features = self.component.build(self.seed).fit(self.inputs[self.pool])
-        notes = features.notes(self.inputs) if hasattr(features, "notes") else []
-        matrix = pack(features.transform(self.inputs))
+        inputs = self.inputs if self.rows is None else self.inputs[self.rows]
+        with caching_sentences(cache):
+            features = self.component.build(self.seed).fit(self.inputs[self.pool])
+            matrix = pack(features.transform(inputs))
+        notes = features.notes(inputs) if hasattr(features, "notes") else []
         cache.write(self.key, {**matrix, "notes": np.array(notes, dtype=str)})
+
+    def find(self, rows: np.ndarray) -> np.ndarray:
+        """Where these rows of the dataset stand in the entry's matrix."""
+        return rows if self.rows is None else np.searchsorted(self.rows, rows)
 
 
 @dataclass(frozen=True, eq=False)

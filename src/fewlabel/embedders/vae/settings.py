@@ -6,8 +6,8 @@ from typing import Any
 
 from fewlabel.training import intended_accelerator
 
-# Section 4.1 of the paper.
 PROCESSOR = Path("/proc/cpuinfo")
+# Section 4.1 of the paper.
 PAPER_EPOCHS = {"dense": 1000, "convolutional": 500}
 PAPER_WARMUP_EPOCHS = 300
 

@@ -1,0 +1,130 @@
+"""A text as its vector from a pretrained sentence encoder."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from fewlabel.errors import FewlabelError
+from fewlabel.features.encoder import Encoder, folder_stamp, load_encoder, require_extra
+from fewlabel.features.tokens import as_texts
+from fewlabel.features.vocabulary import require_counts
+from fewlabel.training import torch_device
+
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# Far above the difference between two processors, and far below that between two models.
+PROBE_TOLERANCE = 0.01
+
+
+class SentenceFeatures(TransformerMixin, BaseEstimator):
+    """The encoder's vectors, centred on the pool, with one scale that makes the mean variance 1.
+
+    A saved estimator names its encoder and does not contain it.
+
+    Parameters
+    ----------
+    encoder : a sentence-transformers model's name on Hugging Face, or its folder
+    max_chunks : a text longer than the encoder reads is cut into chunks, of which so many, evenly
+        spaced, are averaged
+    max_pool : how many of the pool's texts to use at most, or None for all; see `pool_sample`
+    trainer : its `accelerator` says where to encode
+    random_state : picks those texts
+
+    Attributes
+    ----------
+    mean_ : (D,)
+    probe_ : (D,) recognises the encoder again
+    """
+
+    libraries = ("torch", "transformers", "sentence-transformers")
+
+    def __init__(
+        self,
+        encoder: str = DEFAULT_ENCODER,
+        *,
+        max_chunks: int = 3,
+        max_pool: int | None = 1000,
+        trainer: dict[str, Any] | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.encoder = encoder
+        self.max_chunks = max_chunks
+        self.max_pool = max_pool
+        self.trainer = trainer
+        self.random_state = random_state
+
+    def check(self, n_rows: int, n_features: int | None = None) -> None:
+        """Refuse settings that cannot work, before any text is read."""
+        require_counts(max_chunks=self.max_chunks)
+        if self.max_pool is not None:
+            require_counts(max_pool=self.max_pool)
+        if min(n_rows, self.max_pool or n_rows) < 2:
+            raise FewlabelError("Sentence features need a pool of at least 2 texts.")
+        require_extra()
+
+    def canonical_params(self) -> dict[str, Any]:
+        return {**self.get_params(), "files": folder_stamp(str(self.encoder))}
+
+    def pool_sample(self, n_rows: int) -> np.ndarray:
+        """The positions of the pool's texts that are used, here and by the embedder.
+
+        Each text is costly to encode, and the encoder learns nothing from it.
+        """
+        order = np.random.default_rng(self.random_state or 0).permutation(n_rows)
+        return np.sort(order[: self.max_pool])
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Learn the scaling from a sample of the pool's texts. `y` is ignored."""
+        texts = as_texts(X)
+        self.check(len(texts))
+        self.probe_ = self._encoder().probe
+        vectors = self._encode([texts[row] for row in self.pool_sample(len(texts))])
+        self.mean_ = vectors.mean(axis=0)
+        spread = float(np.sqrt(vectors.var(axis=0).mean()))
+        self.scale_ = spread if spread > 1e-8 else 1.0
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """(n, D) float64, a row per text. An empty text gets the pool's mean."""
+        check_is_fitted(self)
+        vectors = self._encode(as_texts(X))
+        return (vectors - self.mean_) / self.scale_ * vectors.any(axis=1, keepdims=True)
+
+    def notes(self, inputs: Any) -> list[str]:
+        """Which encoder read the texts, and how many it read only in part."""
+        texts, encoder = as_texts(inputs), self._encoder()
+        most = self.max_chunks
+        remarks = [f"The sentence encoder is {self.encoder}."]
+        if n_long := sum(len(encoder.chunks(text, most + 1)) > most for text in texts):
+            remarks.append(
+                f"{n_long:,} of the {len(texts):,} texts that it read are longer than {most} "
+                f"chunks of {encoder.chunk_tokens} tokens, and were read in part "
+                "(features.max_chunks)."
+            )
+        return remarks
+
+    def _encoder(self) -> Encoder:
+        import torch
+
+        # What was fitted on a GPU must predict without one.
+        device = torch_device(self.trainer) if torch.cuda.is_available() else "cpu"
+        return load_encoder(str(self.encoder), str(device))
+
+    def _encode(self, texts: list[str]) -> np.ndarray:
+        encoder = self._encoder()
+        same_width = encoder.probe.shape == self.probe_.shape
+        if not same_width or np.linalg.norm(encoder.probe - self.probe_) > PROBE_TOLERANCE:
+            raise FewlabelError(
+                f"The sentence encoder {self.encoder} is not the one that this model was fitted "
+                "with. Restore that version, or fit again."
+            )
+        vectors = [encoder.encode(text, self.max_chunks) for text in texts]
+        return np.reshape(vectors, (len(texts), len(self.probe_)))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
