@@ -31,7 +31,7 @@ def test_it_fits_and_survives_saving(choice, snapshots):
     embedder = build(choice, 3, *["embedder.epochs=1"] * is_vae).fit(snapshots(30, missing=0.1))
     new = snapshots(5, seed=1, missing=0.1)
     embedding = embedder.transform(new)
-    widths = {"direct": 12, "expert": 12, "vae": 4, "s_sae_fs": 4, "cnn_sae_fs": 4}
+    widths = {"auto": 38, "direct": 12, "expert": 12, "vae": 4, "s_sae_fs": 4, "cnn_sae_fs": 4}
     assert embedding.shape == (5, widths.get(choice, 8))
     assert embedding.dtype == np.float64
     assert np.isfinite(embedding).all()

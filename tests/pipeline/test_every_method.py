@@ -118,6 +118,7 @@ def cases(study, bands, new_pupils, tmp_path):
         "log": case(log, "snapshot", "pca", "nb", new_log, 6),
         "word2vec": case(corpus, "word2vec", "direct", "lr", texts, 1),
         "sparse tfidf": case(corpus, "tfidf", "direct", "svm", texts, 1),
+        "combined": case(corpus, "combined", "direct", "auto", texts, 1),
         "dense tfidf": case(corpus, "tfidf", "pca", "nb", texts, 1),
     }
 

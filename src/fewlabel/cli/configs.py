@@ -40,7 +40,12 @@ def compose_config(
     config, choices = copy.deepcopy(composer(*sorted(overrides), f"hydra.searchpath={search_path}"))
     for group, choice in apart.items():
         config[group] = copy.deepcopy(_shipped_node(group, choice))
-    return config, {**choices, **apart}
+    choices = {**choices, **apart}
+    # The recommended method has features of its own for texts.
+    by_default = "features" not in chosen and choices["features"] == "word2vec"
+    if choices["embedder"] == "auto" and by_default:
+        return compose_config({**chosen, "features": "combined"}, folders)
+    return config, choices
 
 
 @cache

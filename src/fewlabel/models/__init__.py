@@ -1,5 +1,6 @@
 """scikit-learn classifiers, and fitting one on many splits at once."""
 
+from fewlabel.models.auto import AutoClassifier
 from fewlabel.models.boosting import BoostingClassifier
 from fewlabel.models.gp.deep_estimators import DeepGPClassifier, DeepGPRegressor
 from fewlabel.models.gp.shallow_estimators import (
@@ -20,6 +21,7 @@ from fewlabel.models.svm import SVMClassifier
 from fewlabel.models.upsampling import UpsampledClassifier
 
 __all__ = [
+    "AutoClassifier",
     "BoostingClassifier",
     "DeepGPClassifier",
     "DeepGPRegressor",

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse, stats
+from scipy.special import expit, softmax
+from sklearn.linear_model import Ridge
+from sklearn.utils.estimator_checks import check_estimator
+
+from fewlabel.errors import FewlabelError
+from fewlabel.models import AutoClassifier, auto, predict_splits, ridge
+from fewlabel.models.splits import loop_splits
+
+
+def rows(n, width, seed=0, share=0.5, shift=0.6):
+    rng = np.random.default_rng(seed)
+    y = (np.arange(n) < share * n).astype(int)
+    X = rng.normal(size=(n, width)) + 3
+    X[:, :3] += shift * y[:, None]
+    return X, y
+
+
+@pytest.mark.parametrize("width", [5, 60])
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_weights_and_held_out_margins_are_those_of_refitting(width, layout):
+    X, y = rows(25, width, share=0.3)
+    X[1:, -1] = 0  # A column that is sparse indeed.
+    target = 2.0 * y - 1
+    fit = ridge.fit_ridge(layout(X), target)
+    assert_allclose(fit.coef, Ridge(fit.penalty).fit(X, target).coef_, atol=1e-9)
+    assert abs(np.mean(X @ fit.coef + fit.intercept)) < 1e-9
+    for row, others in enumerate(~np.eye(25, dtype=bool)):
+        refit = Ridge(fit.penalty).fit(X[others], target[others])
+        assert_allclose(fit.held_out[row], refit.predict(X[[row]]) - target[others].mean())
+
+
+def test_the_penalty_is_the_posterior_mean_under_the_gaussian_density():
+    X, y = rows(20, 6)
+    contrasts = np.linalg.svd(np.ones((20, 1)))[0][:, 1:]
+    target, kernel = contrasts.T @ (2.0 * y - 1), contrasts.T @ X @ X.T @ contrasts
+    prior = stats.norm(np.log(ridge.TYPICAL_PENALTY * X.var(axis=0).sum()), ridge.PENALTY_LOG_SD)
+    logs, posterior = np.linspace(*prior.interval(1 - 1e-9), 200), []
+    for log_penalty in logs:
+        shape = np.eye(19) + kernel / np.exp(log_penalty)
+        noise = target @ np.linalg.solve(shape, target) / 19
+        density = stats.multivariate_normal(cov=noise * shape).logpdf(target)
+        posterior.append(density + prior.logpdf(log_penalty))
+    expected = np.exp(softmax(posterior) @ logs)
+    assert_allclose(ridge.fit_ridge(X, 2.0 * y - 1).penalty, expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("share", [0.5, 0.1])
+def test_probabilities_approach_the_true_ones(share):
+    X, y = rows(6000, 5, share=share, shift=0.8)
+    truth = expit(0.8 * (X[:, :3] - 3.4).sum(axis=1) + np.log(share / (1 - share)))
+    probability = AutoClassifier().fit(X, y).predict_proba(X)[:, 1]
+    assert np.abs(probability - truth).mean() < 0.02
+
+
+def test_without_signal_it_claims_little_and_never_runs_backwards():
+    spreads = []
+    for seed in range(30):
+        X, y = rows(60, 10, seed, share=0.1, shift=0)
+        model = AutoClassifier().fit(X, y)
+        assert model.coef_[0] @ ridge.fit_ridge(X, 2.0 * y - 1).coef > 0
+        spreads.append(
+            np.abs(model.predict_proba(rows(200, 10, 99, shift=0)[0])[:, 1] - 0.1).mean()
+        )
+    assert np.mean(spreads) < 0.04
+
+
+def test_units_and_origin_do_not_matter():
+    X, y = rows(40, 8)
+    expected = AutoClassifier().fit(X, y).decision_function(X)
+    for moved in (X * 1e-6, X * 1e6, X + 1e5):
+        assert_allclose(
+            AutoClassifier().fit(moved, y).decision_function(moved), expected, atol=1e-6
+        )
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("width", [3, 30])
+def test_equal_rows_give_the_share_of_positives(layout, width):
+    X, y = layout(np.full((10, width), 0.1)), (np.arange(10) < 3).astype(int)
+    assert_allclose(AutoClassifier().fit(X, y).predict_proba(X)[:, 1], 0.3)
+
+
+def test_all_splits_at_once_equal_the_loop():
+    X, y = rows(40, 8)
+    train = np.random.default_rng(0).random((5, 40)) < 0.7
+    fast, slow = (
+        predict_splits(AutoClassifier(), X, y, train),
+        loop_splits(AutoClassifier(), X, y, train),
+    )
+    assert_allclose(fast.probability[~train], slow.probability[~train])
+
+
+def test_too_many_labels_are_refused(monkeypatch):
+    monkeypatch.setattr(auto, "MOST_RANK", 10)
+    AutoClassifier().fit(*rows(40, 8))
+    with pytest.raises(FewlabelError, match="model=lr"):
+        AutoClassifier().fit(*rows(40, 11))
+
+
+def test_it_is_a_scikit_learn_classifier():
+    check_estimator(AutoClassifier(), on_skip=None)
