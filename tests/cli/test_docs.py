@@ -4,12 +4,14 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from fewlabel.cli import main
+from fewlabel.cli.arguments import COMMANDS
 
 REPOSITORY = Path(__file__).parents[2]
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -37,6 +39,53 @@ def test_a_tutorial_leads_to_predictions(name, tmp_path, monkeypatch):
     assert list(predictions)[:3] == ["id", "label", "probability"]
     assert predictions["probability"].between(0, 1).all()
     assert predictions["label"].nunique() == 2
+
+
+def quickly(words):
+    """A command at the smallest budget. One that needs the reader's files is only composed."""
+    line = " ".join(words)
+    if words[0] in ("ui", "predict") or re.search(r"\.yaml|--config-dir|^inspect [^=]+$", line):
+        return None  # The tutorials and the tests of those commands run their like.
+    if words[0] == "report":
+        return words
+    if re.search(r"dataset\.path=|executor=|features(=|\.)sentence", line):
+        return [*words, "--cfg", "job"]
+    counts = [word for word in words if re.match(r"protocol\.(repeats|splits)=", word)]
+    return [*(word for word in words if word not in counts), "budget=smoke", "overwrite=true"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "tutorial" not in page.name], ids=lambda page: page.name
+)
+def test_the_other_pages_commands_run(page, real_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FEWLABEL_DATA", str(real_data / "public"))
+    text = page.read_text().replace("\\\n", " ")
+    lines = re.findall(rf"^ *fewlabel ((?:{'|'.join(COMMANDS)})\b.*)", text, re.MULTILINE)
+    for line in lines:
+        if words := quickly(shlex.split(line, comments=True)):
+            assert main(words) == 0, line
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name", ["python", "text", "embedders", "classifiers", "gaussian-processes"]
+)
+def test_python_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (REPOSITORY / "docs" / f"{name}.md").read_text()
+    blocks, names = re.findall(r"```python\n(.*?)```", text, re.DOTALL), {}
+    assert blocks
+    for block in blocks:
+        exec(block, names)
+
+
+def test_every_public_name_is_in_the_manual():
+    page = (REPOSITORY / "docs" / "python.md").read_text()
+    packages = ["data", "features", "embedders", "models", "pipeline", "evaluation", "report"]
+    names = [name for package in packages for name in import_module(f"fewlabel.{package}").__all__]
+    assert [name for name in names if f"`{name}`" not in page] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
