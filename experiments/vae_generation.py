@@ -3,7 +3,8 @@
     python experiments/vae_generation.py dataset=dytective [KEY=VALUE ...]
 
 The overrides are those of `fewlabel run`. No label is used. Everything is fitted on 80% of the
-students and judged on the others, in the standard deviations of `features=snapshot`.
+students and judged on the others, in the standard deviations of `features=snapshot`. Intervals
+resample those others, and hold for this one fit.
 """
 
 import sys
@@ -23,6 +24,7 @@ from fewlabel.runs.components import make_component
 from fewlabel.runs.samples import load_dataset
 
 POOL_SHARE, POOL_GAPS, HIDDEN_SHARES = 0.8, 0.2, (0.1, 0.3)
+BASELINE, RESAMPLES = "factor model", 2000
 
 
 def with_gaps(rows: Snapshots, share: float, rng: np.random.Generator) -> Snapshots:
@@ -33,7 +35,7 @@ def with_gaps(rows: Snapshots, share: float, rng: np.random.Generator) -> Snapsh
 def imputation_errors(
     pool: Snapshots, new: Snapshots, vaes: dict[str, VAEEmbedder], rng: np.random.Generator
 ) -> pd.DataFrame:
-    """Each method's RMSE on cells that were hidden from the new students."""
+    """Each method's RMSE on cells that were hidden from the new students, and its margin."""
     masking, factors = SnapshotFeatures("mask").fit(pool), SnapshotFeatures("impute").fit(pool)
     truth, means = masking.transform(new), np.nanmean(masking.transform(pool), axis=0)
     errors = {}
@@ -41,12 +43,20 @@ def imputation_errors(
         holed = with_gaps(new, share, rng)
         X = masking.transform(holed)
         hidden = np.isnan(X) & ~np.isnan(truth)
-        filled = {"column means": means, "factor model": factors.transform(holed)}
+        filled = {"column means": means, BASELINE: factors.transform(holed)}
         filled |= {name: vae.impute(X) for name, vae in vaes.items()}
-        errors[f"{share:.0%} hidden"] = {
-            name: np.sqrt(np.mean((values - truth)[hidden] ** 2)) for name, values in filled.items()
-        }
-    return pd.DataFrame(errors)
+        # How often each resample holds each student. The first holds each once.
+        counts = rng.multinomial(len(X), np.full(len(X), 1 / len(X)), RESAMPLES)
+        counts = np.vstack([np.ones(len(X)), counts])
+        squares = {name: np.where(hidden, guess - truth, 0) ** 2 for name, guess in filled.items()}
+        cells = counts @ hidden.sum(axis=1)
+        rmse = {name: np.sqrt(counts @ own.sum(axis=1) / cells) for name, own in squares.items()}
+        for name, own in rmse.items():
+            margin = own - rmse[BASELINE]
+            low, high = np.quantile(margin[1:], [0.025, 0.975])
+            errors[f"{share:.0%} hidden", name] = own[0], margin[0], low, high
+    columns = ["RMSE", f"minus the {BASELINE}", "95% low", "high"]
+    return pd.DataFrame(errors, index=columns).T
 
 
 def likeness(rows: np.ndarray, pool: np.ndarray) -> dict[str, float]:
@@ -65,7 +75,8 @@ def likeness(rows: np.ndarray, pool: np.ndarray) -> dict[str, float]:
 
 
 def main(overrides: list[str]) -> None:
-    config = expand(Request(("embedder=vae", *overrides), multirun=False)).cells[0].config
+    cell = expand(Request(("embedder=vae", *overrides), multirun=False)).cells[0]
+    config = cell.config
     dataset, seed = load_dataset(config["dataset"]), config["seed"]
     if dataset.is_text:
         raise FewlabelError(f"This takes students' snapshots, and {dataset.name} holds texts.")
@@ -77,10 +88,12 @@ def main(overrides: list[str]) -> None:
     gappy = SnapshotFeatures("mask").fit(pool).transform(with_gaps(pool, POOL_GAPS, rng))
 
     untrained = make_component("embedder", config["embedder"], 1, n_steps=dataset.steps).build(seed)
+    if not isinstance(untrained, VAEEmbedder):
+        raise FewlabelError(f"embedder={cell.choices['embedder']} has no decoder. Choose a VAE.")
     vae = clone(untrained).fit(X)
     vaes = {"VAE": vae, f"VAE trained with {POOL_GAPS:.0%} gaps": clone(untrained).fit(gappy)}
     kind = " (simulated)" if dataset.simulated else ""
-    print(f"{dataset.name}{kind}, budget={config['budget']['name']}: {len(new):,} new students.")
+    print(f"{dataset.name}{kind}, budget={cell.choices['budget']}: {len(new):,} new students.")
     print(imputation_errors(pool, new, vaes, rng).round(3), end="\n\n")
 
     near = vae.sample(len(new), near=X, random_state=seed)

@@ -1,5 +1,8 @@
 """Sampling, imputing and the units' effects."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 from sklearn.exceptions import NotFittedError
@@ -99,3 +102,13 @@ def test_bad_requests_are_refused(fitted):
         vae.impute(X[:, :5])
     with pytest.raises(NotFittedError):
         VAEEmbedder().sample(3)
+
+
+def test_the_generation_experiment_runs_from_a_commands_overrides(table, capsys):
+    script = Path(__file__).parents[2] / "experiments" / "vae_generation.py"
+    main = runpy.run_path(str(script))["main"]
+    main([*table, "trainer=cpu"])
+    printed = capsys.readouterr().out
+    assert "budget=smoke: 40 new students" in printed and "NaN" not in printed
+    with pytest.raises(FewlabelError, match="no decoder"):
+        main([*table, "embedder=pca"])
