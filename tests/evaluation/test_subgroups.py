@@ -112,6 +112,17 @@ def test_small_and_blank_subgroups_are_listed_with_what_they_allow(cohort):
     assert in_four_schools["too_small"].all()
 
 
+def test_values_come_in_their_own_order_and_are_set_against_the_most_frequent(cohort):
+    y, _, score = cohort
+    age = np.repeat(["", "9", "10", "11"], [100, 100, 300, 100])
+    repeat = held_out(np.arange(len(y)), np.ones((1, len(y)), dtype=bool), score[None])
+    table = summary([estimate_subgroups(dataset_of(y, age), [repeat], 1.0)])
+    rows = table.query("column == 'sex' and metric == 'auc'")
+    assert rows["value"].tolist() == ["9", "10", "11", ""]
+    nine, ten = (roc_auc_score(y[age == value], score[age == value]) for value in ("9", "10"))
+    assert rows["gap"].iloc[0] == pytest.approx(nine - ten)
+
+
 def test_more_classes_get_accuracy_and_macro_auc():
     rng = np.random.default_rng(0)
     y, sex = np.arange(150) % 3, rng.choice(["boy", "girl"], 150)

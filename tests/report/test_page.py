@@ -219,3 +219,10 @@ def test_experiments_show_the_papers_figures_values_and_claims(invent, tmp_path,
 def test_importing_the_package_does_not_import_matplotlib():
     code = "import sys, fewlabel.report; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_probit_gp_is_compared_by_the_log_score(invent, tmp_path, undrawn):
+    settings = {"probit": {"likelihood": "probit"}}
+    write_report(invent(["direct"], ["dgp", "probit"], study="text", settings=settings), tmp_path)
+    row = table(tmp_path, "school-scores")["word2vec + probit"]
+    assert "Log score" in row and "Log-likelihood" not in row

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from fewlabel.data.cells import natural_order
 from fewlabel.data.dataset import UNLABELED, Dataset
 from fewlabel.evaluation.curves import GRID_STEPS
 from fewlabel.evaluation.held_out import HeldOut, Predictions, Standings
@@ -78,11 +79,11 @@ def _most_frequent_first(values: np.ndarray, labels: np.ndarray) -> list[str]:
 def _column(
     cell: "_Cell", column: str, values: np.ndarray, names: list[str]
 ) -> Iterator[dict[str, Any]]:
-    reference: dict[str, Figure] = {}
-    for name in names:
+    """The values in their own order, so that a trend over ages shows, each against `names[0]`."""
+    reference = cell.figures(values[cell.predictions.row] == names[0])
+    for name in sorted(names, key=lambda name: (name == "", natural_order(name))):
         members = values[cell.predictions.row] == name
-        figures = cell.figures(members)
-        reference = reference or figures
+        figures = reference if name == names[0] else cell.figures(members)
         counts = [cell.distinct(members & (cell.y == label))[0] for label in range(cell.n_classes)]
         for metric, figure in figures.items():
             other = reference[metric].influence

@@ -21,7 +21,9 @@ MOST_SIZES = 6
 def scores_table(view: View, cohort: str, order: list[str] | None = None) -> Table:
     """Every metric of every method at the main training size, in the cells' or a given order."""
     rows = view.main[view.main["cohort"] == cohort]
-    metrics = [metric for metric in TABLED_METRICS if metric in set(rows["metric"])]
+    metrics = [
+        metric for metric in view.comparable(TABLED_METRICS) if metric in set(rows["metric"])
+    ]
     methods = order or list(rows["method"].unique())
     found = {(row.method, row.metric): row for row in rows.itertuples()}
     lowest, highest = (rows.groupby("metric")["mean"].agg(end) for end in ("min", "max"))

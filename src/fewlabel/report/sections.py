@@ -103,7 +103,7 @@ def dataset_exhibits(
         for finding in found
     }
     metric = found[0].metric
-    plotted = [metric, *PLOTTED[study][1:]]
+    plotted = view.comparable([metric, *PLOTTED[study][1:]])
     groups: dict[str, list[Item]] = {
         "Scores": [
             draw_ranking(view, metric),
@@ -162,7 +162,7 @@ def experiment_exhibits(
 def _experiment_items(view: View, name: str, published: pd.DataFrame) -> list[Item]:
     """The kind of figure follows from what the experiment's cells vary."""
     about = view.results.manifest["experiments"][name]
-    plotted = PLOTTED[about.get("paper") or view.info["study"]]
+    plotted = view.comparable(PLOTTED[about.get("paper") or view.info["study"]])
     beside = published_tables(view, about.get("published") or {}, published)
     sweeps = _sweeps(view, plotted, fewest_values=2) if _is_sweep(view) else []
     if not any(sweeps):

@@ -47,7 +47,8 @@ def _explanation(view: View, finding: Finding) -> str:
     negatives = round(finding.n_negative * (1 - finding.train_fraction))
     most = (negatives + 1) * (1 - target)
     few = (
-        f" With {count(negatives, 'negative')} in a test set, sensitivity cannot exceed {most:.2g}."
+        f" With {count(negatives, 'negative')} in a test set, sensitivity cannot exceed {most:.2g},"
+        " and can be lower than the answer's, which is read off the ROC curve."
     )
     cap = few if most < 0.99 else ""
     return (

@@ -1,5 +1,6 @@
 """The part of a study that one section of the report shows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -139,6 +140,12 @@ class View:
             (cohort, method, size): (repeats, round(n / repeats))
             for cohort, method, size, repeats, n in zip(*columns, strict=True)
         }
+
+    def comparable(self, metrics: Sequence[str]) -> list[str]:
+        """These metrics, with the log score for the log-likelihood, which a probit GP lacks."""
+        models = (cell["config"].get("model", {}) for cell in self.cells)
+        probit = any(model.get("likelihood") == "probit" for model in models)
+        return ["log_score" if probit and name == "log_likelihood" else name for name in metrics]
 
     def at_main_sizes(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of a table of cells that belong to `main`, with their `method`."""
