@@ -11,4 +11,4 @@ dataset:
   values: [ms_first_response, correct]
   transform: [log, none]
   steps: 20
-  where: [original == 1] # The others are scaffolding questions.
+  where: [original == 1] # The others are scaffolding questions. An override replaces this.

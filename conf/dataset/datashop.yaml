@@ -11,5 +11,5 @@ dataset:
   transform: [log1p, none] # Durations are whole seconds, and often 0.
   steps: 20
   task_separator: "~~"
-  where: [Attempt At Step == 1, Outcome == CORRECT|INCORRECT|HINT]
+  where: [Attempt At Step == 1, Outcome == CORRECT|INCORRECT|HINT] # An override replaces these.
   outcomes: [CORRECT=1, INCORRECT=0, HINT=0]

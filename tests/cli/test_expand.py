@@ -46,7 +46,7 @@ def test_commas_sweep_only_under_multirun(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("a,b.csv").touch()
     assert read_values(parse_override("dataset.path=a,b.csv"), True) == ["a,b.csv"]
-    with pytest.raises(FewlabelError, match="add -m"):
+    with pytest.raises(FewlabelError, match="run -m"):
         cells("model=lr,nb", multirun=False)
 
 

@@ -57,7 +57,7 @@ def test_doubtful_numbers_are_never_guessed(column, cells, separator, message):
 def test_the_decimal_setting_and_outcomes_settle_a_cell(column):
     assert parse_numbers([column(["1,234"])], "point")[0] == [1234]
     assert parse_numbers([column(["1,234"])], "comma")[0] == [1.234]
-    parsed = parse_numbers([column(["Right", "-99", "2"])], None, {"right": 1, "-99": NAN})
+    parsed = parse_numbers([column(["Right", "Skip", "2"])], None, [{"right": 1, "skip": NAN}])
     np.testing.assert_array_equal(parsed[0], [1, NAN, 2])
 
 

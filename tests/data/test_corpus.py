@@ -100,7 +100,7 @@ def test_a_folder_accounts_for_every_file(tmp_path):
         "Unlabelled/b.md": ("four", UNLABELED),
         "loose": ("five", UNLABELED),
     }
-    assert ".pdf: 1" in corpus.warnings[0] and "1 (school/empty.txt)" in corpus.warnings[1]
+    assert ".pdf: 1" in corpus.warnings[0] and "Ids: school/empty.txt" in corpus.warnings[1]
     assert corpus.dropped["empty text"].tolist() == [1]
 
 
@@ -113,7 +113,7 @@ def test_a_file_that_does_not_decode_is_named_with_its_remedy(tmp_path):
         read_corpus(tmp_path, positive="教育", encoding="gb18030")
     corpus = read_corpus(tmp_path, positive="教育", encoding="gb18030", decode_errors="replace")
     assert corpus.inputs.tolist() == ["足球比赛", "学校", "老师\ufffd"]
-    assert "1 of 3 files: 教育/3.txt" in corpus.warnings[0]
+    assert "1 of 3 files. Ids: 教育/3.txt" in corpus.warnings[0]
 
 
 def test_file_names_in_another_encoding_become_printable_ids(tmp_path):
@@ -205,7 +205,7 @@ def test_duplicates_share_a_group_and_join_the_users_groups(tmp_path):
     path = write_table(tmp_path / "a.csv", rows, ["label", "text", "author"])
     corpus = read_corpus(path, positive="a")
     assert corpus.groups.tolist() == [0, 1, 0, 2, 3]
-    assert "1 (1 = 3)" in corpus.warnings[0] and "class differs" in corpus.warnings[1]
+    assert "Ids: 1 = 3" in corpus.warnings[0] and "class differs" in corpus.warnings[1]
     corpus = read_corpus(path, positive="a", group="author")
     assert corpus.groups.tolist() == [0, 0, 0, 0, 1]
     assert "3 groups of dataset.group into 2" in corpus.warnings[-1]

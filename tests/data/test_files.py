@@ -75,8 +75,24 @@ def test_a_workbook_gives_the_sheet_with_the_columns_and_ids_as_shown(tmp_path):
 
 
 def test_a_file_without_a_header_keeps_its_first_row(write):
-    frame = read_frame(write('a\t"one, two\nb\tthree\n'), header=False, quoted=False)
-    assert frame["column 2"].tolist() == ['"one, two', "three"]
+    frame = read_frame(write("a\tone, two\nb\tthree\n"), header=False)
+    assert frame["column 2"].tolist() == ["one, two", "three"]
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(write):
+    rows = 'text\tlabel\n"Hi" she said\ta\n"Open\tb\nplain\ta\na 12" ruler\tb\nlast\ta\n'
+    with pytest.raises(FewlabelError, match="row 3: a cell opens with a quote"):
+        read_frame(write(rows))
+    assert len(read_frame(write('text,label\n"Hi" she said,a\n"two\nlines",b\nlast,a\n'))) == 3
+
+
+def test_a_header_may_leave_several_index_columns_unnamed(write):
+    assert list(read_frame(write(",,a,b,y\n1,1,2,3,0\n1,2,4,5,1\n")))[2:] == ["a", "b", "y"]
+
+
+def test_half_an_emoji_does_not_spoil_json_lines(tmp_path):
+    (tmp_path / "posts.jsonl").write_text('{"text": "cut \\ud83d"}\n')
+    assert read_frame(tmp_path / "posts.jsonl")["text"].tolist() == ["cut ?"]
 
 
 def test_columns_are_found_whatever_their_case_and_punctuation(write):

@@ -142,7 +142,7 @@ def test_a_new_log_gets_the_studys_tasks(read, write):
     assert new.inputs.columns == study.inputs.columns
     assert_values(new, [[NAN, 1.5, NAN, NAN]])
     assert "Left out 2 rows with no task or another task (multiply)." in new.notes
-    assert "Dropped 1 student with no values: y." in new.notes
+    assert "Dropped 1 student with no values. Ids: y." in new.notes
 
 
 def test_a_pool_file_shares_its_questions_with_the_study(read, write):

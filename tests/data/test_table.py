@@ -55,7 +55,7 @@ def test_labels_from_a_second_file(read, write):
     labels = write("Diagnoses\n\nclass;pupil\nA;009\nB;007\nA;8\nA;009\n", "labels.csv")
     data = read(labels=labels, labels_id="pupil", label="class", positive="A", group="school")
     assert data.labels.tolist() == [0, -1, 1, -1, -1]
-    assert "1 row of labels.csv matched no student: 8. " in data.warnings[0]
+    assert "1 row of labels.csv matched no student. Ids: 8. " in data.warnings[0]
     assert "'8' is not '008'" in data.warnings[0]
     with pytest.raises(FewlabelError, match=r"No id in column 'class'.*dataset\.labels_id"):
         read(labels=labels, label="class", positive="A")
@@ -118,7 +118,7 @@ def test_a_new_file_is_matched_by_name(read, write):
     new = read_new(reader, write("note;B2;a2;b1;A1;Id\nhi;8;7;6;5;x\nho;;;;;y\n", "new.csv"))
     assert (new.inputs.columns, new.steps, new.ids.tolist()) == (study.inputs.columns, 2, ["x"])
     np.testing.assert_array_equal(new.inputs.values[0], study.inputs.values[1])
-    assert "Dropped 1 student with no values: y." in new.notes
+    assert "Dropped 1 student with no values. Ids: y." in new.notes
     nameless = write("a1,b1,a2,b2\n1,1,1,1\n", "nameless.csv")
     assert read_new(reader, nameless, id=None).ids.tolist() == ["1"]
     with pytest.raises(FewlabelError, match="no column 'b2'"):

@@ -5,6 +5,7 @@ its overrides.
 """
 
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -17,12 +18,16 @@ from fewlabel.cli.expand import Request, expand, read_experiment
 from fewlabel.cli.overrides import parse_override, read_values
 from fewlabel.errors import FewlabelError
 from fewlabel.runs.cells import Sweep, existing_path
+from fewlabel.runs.checks import check_values
 
+DRAWING = r"\+*cohorts\.\w+\.(positive|negative)="
 FIT_DEFAULTS = ("protocol.repeats=${budget.fit_repeats}", "protocol.splits=${budget.fit_splits}")
 
 
 def run(arguments: Namespace) -> int:
     sweep = _expand(arguments)
+    if any(sweep.settings["fit"].values()):
+        raise FewlabelError("fit.sensitivity and fit.prevalence are read by `fewlabel fit` alone.")
     if arguments.cfg:
         return _print_config(sweep)
     from fewlabel.cli import display
@@ -60,6 +65,8 @@ def inspect(arguments: Namespace) -> int:
 
         show_file(Path(paths[0]).expanduser(), arguments.output, **settings)
         return 0
+    if arguments.output:
+        raise FewlabelError("--output is for the dataset file that `fewlabel inspect PATH` writes.")
     arguments.overrides = [f"dataset={w}" if w in paths else w for w in arguments.overrides]
     sweep = _expand(arguments)
     if arguments.cfg:
@@ -77,6 +84,8 @@ def fit(arguments: Namespace) -> int:
         return _print_config(sweep)
     if len(sweep.cells) > 1 or not sweep.settings["output"]:
         raise FewlabelError("fit takes one embedder, one model and output=MODEL_DIR.")
+    if drawn := [word for word in arguments.overrides if re.match(DRAWING, word)]:
+        raise FewlabelError(f"fit trains on every label, so it takes no {drawn[0]}.")
     from fewlabel.cli.display import show_fit
     from fewlabel.runs.fitting import fit_and_save
 
@@ -122,6 +131,8 @@ def ui(arguments: Namespace) -> int:
 
 
 def cache(arguments: Namespace) -> int:
+    if others := [word for word in arguments.overrides if not word.startswith("cache_dir=")]:
+        raise FewlabelError(f"cache acts on the whole cache: it takes cache_dir, not {others[0]}.")
     folder = Path(_expand(arguments).settings["cache_dir"]).expanduser().resolve()
     from fewlabel.runs.cache import SENTENCES, STAGES, Cache
 
@@ -167,4 +178,5 @@ def _reader_settings(words: Sequence[str]) -> dict[str, str]:
                 "--help lists the flags."
             )
         settings[override.key.removeprefix("dataset.")] = read_values(override, False)[0]
+    check_values({"dataset": settings})
     return settings

@@ -24,6 +24,10 @@ SWEEP_KEYS = (
 )  # fmt: skip
 BUDGET_SWEEP = re.compile(r"sweep\((?P<key>[\w.]+)\)")
 MOST_CELLS = 5000
+FULL_BUDGET = "paper"
+# The driver reads these itself, and would pass over a new key or miss a removed one.
+FIXED_NODES = ("protocol.", "report.", "mlflow.", "fit.")
+REQUIRED_KEYS = (*FIXED_NODES, "budget.", "dataset.path")
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,8 @@ class _Expansion:
             return
         override, *rest = overrides
         current = look_up(config, override.key)
-        if current is ABSENT and not override.prefix.startswith("+"):
+        may_add = override.prefix.startswith("+") and not override.key.startswith(FIXED_NODES)
+        if current is ABSENT and not may_add:
             yield from self._apply(config, choices, rest)
             return
         self.used.add(override.key)
@@ -109,6 +114,8 @@ class _Expansion:
             # A VAE's epochs are one count, or one for each architecture.
             if isinstance(current, dict) and not isinstance(value, dict) and inner != "epochs":
                 _refuse_one_value_for_many(override, current, value)
+            if named["budget"] == FULL_BUDGET and _cuts_budget(config, override, value):
+                named = {**named, "budget": f"part of {FULL_BUDGET}"}
             assign(changed, override.key, value)
             yield from self._apply(changed, named, rest)
 
@@ -171,12 +178,27 @@ def read_experiment(path: Path) -> Config:
     """An experiment's file, with the published values that lie beside it."""
     experiment = read_yaml(path)
     grids = experiment.get("grids")
-    if not (grids and isinstance(grids, list) and all(isinstance(grid, list) for grid in grids)):
-        raise FewlabelError(f"{path} needs 'grids': a list of lists of overrides.")
+    if not (grids and isinstance(grids, list) and all(map(_is_grid, grids))):
+        raise FewlabelError(f"{path} needs 'grids': a list of lists of KEY=VALUE overrides.")
     published = path.parent / "published" / path.name
     if published.exists():
         experiment["published"] = read_yaml(published)
     return {"title": path.stem, "paper": None, **experiment}
+
+
+def _is_grid(grid: Any) -> bool:
+    return isinstance(grid, list) and all(isinstance(override, str) for override in grid)
+
+
+def _cuts_budget(config: Config, override: Override, value: Any) -> bool:
+    """Whether a user's override lowers a count of the budget, or changes one of its lists."""
+    given = look_up(config, override.key)
+    if override.optional or not (override.key.startswith("budget.") or "${budget." in str(given)):
+        return False
+    if isinstance(given, str):
+        given = look_up(config, given.replace("${study}", config["study"]).strip("${}"))
+    both_counts = isinstance(given, int) and isinstance(value, int)
+    return bool(value < given if both_counts else value != given)
 
 
 def _read_overrides(request: Request) -> tuple[dict[str, Override], list[Path]]:
@@ -192,7 +214,7 @@ def _read_overrides(request: Request) -> tuple[dict[str, Override], list[Path]]:
                 f"{key} has no effect here, as fewlabel runs the sweep itself. Use output= for "
                 "the folder, jobs= for parallel work and executor= for a cluster."
             )
-        if override.prefix == "~" and key in GROUPS:
+        if override.prefix == "~" and ("." not in key or key.startswith(REQUIRED_KEYS)):
             raise FewlabelError(f"~{key} is not possible: every run has a {key}.")
         if key == "experiment":  # With a + it would pass for a new key, and do nothing.
             raise _unknown_key(key, [])
@@ -210,10 +232,9 @@ def _unknown_key(key: str, known: list[str]) -> FewlabelError:
     inside = [name for name in known if name.startswith(f"{group}.") and "._" not in name]
     if dot and (inside or group in GROUPS):
         valid = suggest(key, inside) if inside else ""
-        return FewlabelError(
-            f"No chosen {group} has the key {key}. {valid}\n"
-            f"To pass an argument that its config does not list, write +{key}=..."
-        )
+        adding = f"\nTo pass an argument that its config does not list, write +{key}=..."
+        adding *= not key.startswith(FIXED_NODES)
+        return FewlabelError(f"No chosen {group} has the key {key}. {valid}{adding}")
     top = dict.fromkeys([*GROUPS, *(name.partition(".")[0] for name in known)])
     return FewlabelError(f"There is no key '{key}'. {suggest(group, top)}")
 

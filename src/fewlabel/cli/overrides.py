@@ -63,8 +63,8 @@ def read_values(
     values = _text_values(override, multirun) if is_text else _hydra_values(override, choices)
     if len(values) > 1 and not multirun:
         raise FewlabelError(
-            f"{override} names {len(values)} values. To sweep them, add -m. For one list, write "
-            f"{override.key}=[{override.text}]."
+            f"{override} names {len(values)} values. To sweep them, use `fewlabel run -m`. For one "
+            f"list, write {override.key}=[{override.text}]."
         )
     if not values:
         raise FewlabelError(f"{override} names no value.")

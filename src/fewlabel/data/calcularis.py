@@ -18,7 +18,7 @@ import pandas as pd
 from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
 from fewlabel.data.labels import Labelling
 from fewlabel.data.options import Names
-from fewlabel.data.students import Students, Study, assemble
+from fewlabel.data.students import Students, StudentSettings, assemble
 from fewlabel.data.table import log_times_reader, read_table
 from fewlabel.errors import FewlabelError
 from fewlabel.seeds import derive_seed
@@ -151,7 +151,7 @@ def read_calcularis(
     for key, value in {"unlabeled": unlabeled, "group": group, "subgroups": subgroups}.items():
         if value is not None:
             raise FewlabelError(f"dataset.{key} needs a real file: dataset.path.")
-    study = Study(name, missing, prevalence, remove_cells, seed)
+    study = StudentSettings(name, missing, prevalence, remove_cells, seed)
     frame = simulate_calcularis(seed)
     values = np.ascontiguousarray(np.log(frame[COLUMNS].to_numpy()))
     students = Students(

@@ -91,18 +91,17 @@ def looks_numeric(texts: Sequence[str]) -> np.ndarray:
 def parse_numbers(
     columns: Sequence[pd.Series],
     decimal: str | None = None,
-    outcomes: Mapping[str, float] | None = None,
+    words: Sequence[Mapping[str, float]] = (),
 ) -> list[np.ndarray]:
     """Columns of one file as float64, NaN where blank. Text and infinite values are errors.
 
     Parameters
     ----------
     decimal : "point" or "comma". By default the columns together must show which it is.
-    outcomes : numbers for words, by the words' `label_key`
+    words : for each column, numbers for words, by the words' `label_key`
     """
-    words = {**NUMBER_WORDS, **(outcomes or {})}
-    recodes_numbers = looks_numeric(list(words)).any()
-    if decimal != "comma" and columns[0].attrs["separator"] != ";" and not recodes_numbers:
+    separator = columns[0].attrs["separator"]
+    if decimal != "comma" and separator != ";":
         try:
             return [_finite(cells, _plain_numbers(cells)) for cells in columns]
         except pa.ArrowInvalid:
@@ -110,10 +109,14 @@ def parse_numbers(
     # NFKC turns full-width digits into plain ones, and every kind of space into " ".
     encoded = [(codes, pc.utf8_normalize(texts, "NFKC")) for codes, texts in map(distinct, columns)]
     mark = decimal or _decimal_mark(columns, encoded)
-    return [
-        _finite(cells, _spelled_numbers(cells, codes, texts, mark, words))
-        for cells, (codes, texts) in zip(columns, encoded, strict=True)
-    ]
+    parsed = []
+    for at, (cells, (codes, texts)) in enumerate(zip(columns, encoded, strict=True)):
+        # A workbook, Parquet and JSON store numbers, which come with a point in any country.
+        stored = separator is None and not pc.any(pc.match_substring(texts, ",")).as_py()
+        known = {**NUMBER_WORDS, **(words[at] if words else {})}
+        numbers = _spelled_numbers(cells, codes, texts, "point" if stored else mark, known)
+        parsed.append(_finite(cells, numbers))
+    return parsed
 
 
 def _matches(texts: pa.Array, mark: str) -> np.ndarray:
@@ -179,8 +182,7 @@ def _spelled_numbers(
     plain = pc.replace_substring(pc.replace_substring(plain, ",", "."), "−", "-")
     numbers = np.full(len(texts), np.nan)
     numbers[numeric] = plain.cast(pa.float64()).to_numpy()
-    recoded = pc.is_in(texts, pa.array(list(words), texts.type)).to_numpy(zero_copy_only=False)
-    for code in np.flatnonzero(~numeric | recoded):
+    for code in np.flatnonzero(~numeric):
         text = texts[code].as_py()
         key = label_key(text)
         if key in words:

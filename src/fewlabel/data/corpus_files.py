@@ -13,7 +13,7 @@ from fewlabel.data.files import codec_name, existing_file, has_column, read_fram
 from fewlabel.data.headers import fold
 from fewlabel.data.limits import check_file_size
 from fewlabel.data.options import check_choice
-from fewlabel.data.remarks import examples
+from fewlabel.data.remarks import examples, naming
 from fewlabel.errors import FewlabelError
 
 FORMATS = ("auto", "table", "lines")
@@ -62,10 +62,14 @@ def _frame(columns: dict[str, list[str]], numbers: Sequence[int], **attrs: objec
 
 def _has_header(path: Path, encoding: str, text: str) -> bool:
     try:
-        return has_column(read_frame(path, encoding=encoding, expect=[text], n_rows=1), text)
+        frame = read_frame(path, encoding=encoding, expect=[text], n_rows=1)
     except FewlabelError:
         # Free text is often no valid table. A fault of the file itself recurs in `_read_lines`.
         return False
+    # A sentence may hold the word between commas, and a line further down may be the word alone.
+    in_prose = frame.attrs["separator"] != "\t" and any(len(name.split()) > 2 for name in frame)
+    alone_below = frame.shape[1] == 1 and frame.index[0] > 2
+    return has_column(frame, text) and not (in_prose or alone_below)
 
 
 def _read_lines(path: Path, encoding: str) -> pd.DataFrame:
@@ -155,7 +159,7 @@ def _read_folder(folder: Path, encoding: str, decode_errors: str, key: str) -> p
     if damaged:
         warnings.append(
             f"Bytes that are not {encoding} were replaced in {len(damaged):,} of "
-            f"{len(columns[FILE]):,} files: {examples(damaged)}."
+            f"{len(columns[FILE]):,} files.{naming(damaged)}"
         )
     numbers = range(1, len(columns[FILE]) + 1)
     return _frame(columns, numbers, path=str(folder), layout="folder", warnings=warnings)

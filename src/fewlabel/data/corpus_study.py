@@ -14,7 +14,7 @@ from fewlabel.data.dataset import UNLABELED, Dataset
 from fewlabel.data.headers import fold
 from fewlabel.data.labels import Labelling
 from fewlabel.data.options import check_prevalence
-from fewlabel.data.remarks import examples
+from fewlabel.data.remarks import counted, naming
 from fewlabel.errors import FewlabelError
 from fewlabel.seeds import derive_seed
 
@@ -63,8 +63,9 @@ def corpus_dataset(
     dropped = {"empty text": labelling.labels[empty]} if empty.any() else {}
     if empty.any():
         labelling.warn(
-            f"Empty texts, left out: {empty.sum():,} ({examples(list(ids[empty]))}), "
+            f"Left out {counted(empty.sum(), 'empty text')}, "
             f"{np.sum(labelling.labels[empty] != UNLABELED):,} of them labelled."
+            + naming(ids[empty])
         )
         texts, ids = texts[~empty], ids[~empty]
         labelling.keep(~empty)
@@ -155,16 +156,16 @@ def _group_duplicates(texts: np.ndarray, ids: np.ndarray, labelling: Labelling) 
 
     def pairs(chosen: np.ndarray) -> str:
         named = zip(ids[first_copy[chosen]], ids[rows[chosen]], strict=True)
-        return examples([f"{first} = {later}" for first, later in named])
+        return naming([f"{first} = {later}" for first, later in named])
 
     labelling.warn(
-        f"Duplicates among the labelled texts: {repeats.sum():,} ({pairs(repeats)}). "
-        "Copies stay on one side of every split."
+        f"Duplicates among the labelled texts: {repeats.sum():,}. "
+        f"Copies stay on one side of every split.{pairs(repeats)}"
     )
     if (clashes := labelling.labels[first_copy] != labelling.labels[rows]).any():
         labelling.warn(
-            f"Duplicates whose class differs from their first copy's: {clashes.sum():,} "
-            f"({pairs(clashes)})."
+            f"Duplicates whose class differs from their first copy's: {clashes.sum():,}."
+            + pairs(clashes)
         )
     given = labelling.groups
     groups = np.arange(len(texts)) if given is None else given

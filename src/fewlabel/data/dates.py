@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 from fewlabel.data.cells import arrow, is_blank, looks_numeric, parse_numbers
-from fewlabel.data.files import TEXT, locate
+from fewlabel.data.files import TEXT_DTYPE, locate
 from fewlabel.errors import FewlabelError
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -33,7 +33,7 @@ _SHORT_DATE = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
 
 def one_cell(text: str, key: str) -> pd.Series:
     """A setting's value as a column, to be parsed like the cells that it is compared with."""
-    cells = pd.Series([text], index=[1], dtype=TEXT, name=key)
+    cells = pd.Series([text], index=[1], dtype=TEXT_DTYPE, name=key)
     cells.attrs = {"path": None, "separator": None}
     return cells
 

@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -29,7 +29,6 @@ class Layout:
     """How a delimited file is laid out. A quoted line break makes lines outnumber rows."""
 
     separator: str
-    quoted: bool
     names: list[str]
     rows_above: int
     lines_above: int
@@ -37,7 +36,7 @@ class Layout:
     fit: tuple[float, ...]
 
     def split(self, lines: TextIO, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
-        return _split(lines, self.separator, self.quoted, strict)
+        return _split(lines, self.separator, strict)
 
 
 def open_text(path: Path, encoding: str) -> TextIO:
@@ -46,20 +45,13 @@ def open_text(path: Path, encoding: str) -> TextIO:
     return io.TextIOWrapper(pa.input_stream(str(path)), encoding=codec, newline="")
 
 
-def _split(lines: TextIO, separator: str, quoted: bool, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
+def _split(lines: TextIO, separator: str, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
     csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
-    return csv.reader(
-        lines,
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        strict=strict,
-    )
+    return csv.reader(lines, delimiter=separator, strict=strict)
 
 
-def _try_separator(
-    head: str, separator: str, quoted: bool, expect: Sequence[str], header: bool
-) -> Layout:
-    reader = _split(io.StringIO(head, newline=""), separator, quoted)
+def _try_separator(head: str, separator: str, expect: Sequence[str], header: bool) -> Layout:
+    reader = _split(io.StringIO(head, newline=""), separator)
     rows, line_numbers = [], []
     for row in islice(reader, HEAD_ROWS):
         rows.append(row)
@@ -77,18 +69,18 @@ def _try_separator(
     fit = (matches, regular > 0.5, -at, regular)
     lines_above = line_numbers[at] if header else 0
     row_bytes = len(head.encode()) / (max(head.count("\n"), head.count("\r")) + 1)
-    return Layout(separator, quoted, unique_names(names), at + 1, lines_above, row_bytes, fit)
+    return Layout(separator, unique_names(names), at + 1, lines_above, row_bytes, fit)
 
 
 def find_layout(
-    path: Path, encoding: str, expect: Sequence[str], header: bool, separators: str, quoted: bool
+    path: Path, encoding: str, expect: Sequence[str], header: bool, separators: str
 ) -> Layout:
     """The separator and header that make the most regular table of the file's first rows."""
     with open_text(path, encoding) as lines:
         head = lines.read(HEAD_CHARACTERS) + lines.readline()
     if not head.strip():
         raise FewlabelError(f"{path} is empty.")
-    layouts = [_try_separator(head, mark, quoted, expect, header) for mark in separators]
+    layouts = [_try_separator(head, mark, expect, header) for mark in separators]
     return max(layouts, key=lambda layout: layout.fit)
 
 
@@ -106,24 +98,24 @@ def read_delimited(
         ragged[row.number - layout.lines_above + layout.rows_above] = row.text
         return "skip"
 
-    # An unclosed quote in the last column swallows the rest of the file without any error.
+    # A stray quote swallows the rows up to the next one, or in the last column all the rest.
     last = layout.names[-1]
     schema = pa.schema([(name, pa.large_string()) for name in dict.fromkeys([*names, last])])
-    batches, n_read, n_bytes, last_cell = [], 0, 0, ""
+    batches, n_read, n_bytes, spans_lines = [], 0, 0, False
     try:
         for batch in _batches(path, encoding, layout, schema, set_aside):
             batches.append(batch.select(names))
             n_read += len(batch)
             n_bytes += batches[-1].nbytes
             check_file_size(path, n_read, n_bytes)
-            last_cell = batch[last][-1].as_py() if len(batch) else last_cell
+            spans_lines = spans_lines or any(map(_has_line_break, batch.columns))
             if n_rows is not None and n_read >= n_rows:
                 break
     except pa.ArrowInvalid as error:
         if "Empty CSV file" not in str(error) and "Could not skip" not in str(error):
             _check_quotes(path, encoding, layout)
             raise
-    if any("\n" in text or "\r" in text for text in (last_cell, *ragged.values())):
+    if spans_lines or any("\n" in text or "\r" in text for text in ragged.values()):
         _check_quotes(path, encoding, layout)
 
     table = pa.Table.from_batches(batches, pa.schema([schema.field(name) for name in names]))
@@ -134,6 +126,11 @@ def read_delimited(
     order = np.argsort(numbers)
     mended = _pad_rows(path, layout, ragged).select(names)
     return pa.concat_tables([table, mended]).take(order), numbers[order]
+
+
+def _has_line_break(cells: pa.Array) -> bool:
+    characters = np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+    return bool((characters == ord("\n")).any() or (characters == ord("\r")).any())
 
 
 def _batches(
@@ -150,8 +147,7 @@ def _batches(
         ),
         arrow_csv.ParseOptions(
             delimiter=layout.separator,
-            quote_char='"' if layout.quoted else False,
-            newlines_in_values=layout.quoted,
+            newlines_in_values=True,
             ignore_empty_lines=False,
             invalid_row_handler=on_ragged,
         ),
@@ -175,15 +171,20 @@ def _pad_rows(path: Path, layout: Layout, ragged: dict[int, str]) -> pa.Table:
 
 
 def _check_quotes(path: Path, encoding: str, layout: Layout) -> None:
-    number = layout.rows_above
+    """Refuse a quote that runs on past its line and does not close at a cell's end."""
     with open_text(path, encoding) as lines:
         for _ in range(layout.lines_above):
             lines.readline()
-        try:
-            for _ in layout.split(lines, strict=True):
-                number += 1
-        except csv.Error:
-            raise FewlabelError(
-                f'{path}, row {number + 1}: a cell opens with a quote (") that does not close at '
-                'the cell\'s end. Put quotes round the whole cell and double those inside ("").'
-            ) from None
+        rows = layout.split(lines, strict=True)
+        for number in count(layout.rows_above + 1):
+            first_line = rows.line_num + 1
+            try:
+                if next(rows, None) is None:
+                    return
+            except csv.Error as error:
+                if rows.line_num > first_line or "end of data" in str(error):
+                    raise FewlabelError(
+                        f'{path}, row {number}: a cell opens with a quote (") that does not close '
+                        "at the cell's end. Put quotes round the whole cell and double those "
+                        'inside ("").'
+                    ) from None

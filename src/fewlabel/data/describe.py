@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.data.cells import categories, looks_numeric
-from fewlabel.data.corpus_files import TEXT as TEXT_COLUMN
-from fewlabel.data.corpus_files import read_texts_frame
+from fewlabel.data.corpus_files import TEXT, read_texts_frame
 from fewlabel.data.dates import parse_order
 from fewlabel.data.delimited import open_text
-from fewlabel.data.files import TEXT, codec_name, read_frame, undecodable
+from fewlabel.data.files import TEXT_DTYPE, codec_name, read_frame, undecodable
 from fewlabel.errors import FewlabelError
 
 ROWS_DESCRIBED = 100_000
@@ -63,16 +62,16 @@ def describe_file(path: str | Path, encoding: str = "utf-8") -> FileDescription:
     if path.is_dir() or _is_lines(path, encoding):
         frame = read_texts_frame(
             path,
-            text=TEXT_COLUMN,
+            text=TEXT,
             expect=(),
             format="lines",
             encoding=encoding,
             decode_errors="replace",
             key="the path to inspect",
         )
-        if frame[TEXT_COLUMN].str.contains("\ufffd").mean() > 0.5:
+        if frame[TEXT].str.contains("\ufffd").mean() > 0.5:
             raise undecodable(path, encoding)
-        frame = frame.astype(TEXT)
+        frame = frame.astype(TEXT_DTYPE)
         layout, is_whole = frame.attrs["layout"], True
     else:
         frame = read_frame(

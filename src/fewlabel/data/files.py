@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 import numpy as np
@@ -18,7 +19,7 @@ from fewlabel.data.headers import count_expected, find_header, matching_names, u
 from fewlabel.data.limits import check_file_size
 from fewlabel.errors import FewlabelError, suggest
 
-TEXT = pd.StringDtype("pyarrow")
+TEXT_DTYPE = pd.StringDtype("pyarrow")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 PACKED_SUFFIXES = (".gz", ".bz2")
 UNREADABLE_SUFFIXES = (".xls", ".ods", ".numbers", ".sav", ".dta", ".rds", ".rdata", ".zip", ".pkl")
@@ -36,7 +37,6 @@ def read_frame(
     only_expected: bool = False,
     header: bool = True,
     separator: str | None = None,
-    quoted: bool = True,
     n_rows: int | None = None,
     key: str = "dataset.path",
 ) -> pd.DataFrame:
@@ -49,7 +49,6 @@ def read_frame(
     only_expected : leave the other columns unread
     header : without one the columns are called "column 1", "column 2" and so on
     separator : by default the one of tab, semicolon, comma and bar that fits the file
-    quoted : whether a double quote at the start of a cell opens a quoted cell
     n_rows : stop after this many rows
     key : the setting that named the file, for messages
 
@@ -85,12 +84,12 @@ def read_frame(
         elif suffix in JSON_SUFFIXES:
             table, numbers = _read_json_lines(path, encoding, choose, n_rows)
         else:
-            layout = find_layout(path, encoding, expected, header, separator or SEPARATORS, quoted)
+            layout = find_layout(path, encoding, expected, header, separator or SEPARATORS)
             attrs["separator"] = layout.separator
             table, numbers = read_delimited(path, encoding, layout, choose(layout.names), n_rows)
     except UnicodeError:
         raise undecodable(path, encoding) from None
-    except (OSError, BadZipFile, pa.ArrowException) as error:
+    except (OSError, BadZipFile, ParseError, pa.ArrowException) as error:
         raise FewlabelError(f"{path} cannot be read: {error}") from None
 
     columns = dict(zip(table.column_names, table.slice(0, n_rows).columns, strict=True))
@@ -114,7 +113,7 @@ def codec_name(encoding: str) -> str:
     """Python's own name for an encoding."""
     try:
         "".encode(encoding)
-    except LookupError:
+    except (LookupError, TypeError):
         raise FewlabelError(
             f"dataset.encoding={encoding} is not an encoding. Try utf-8, cp1252, utf-16 or gb18030."
         ) from None
@@ -293,13 +292,17 @@ def _read_json_lines(path: Path, encoding: str, choose: Choose, n_rows: int | No
             )
         return record
 
+    def whole(value: object) -> str:
+        """An export that shortens texts can leave half an emoji, which is no character."""
+        return _as_text(value).encode(errors="replace").decode()
+
     tables: list[pa.Table] = []
     with open_text(path, encoding) as file:
         lines = islice(enumerate(file, start=1), n_rows)
         while records := [parse(*line) for line in islice(lines, ROWS_PER_BATCH)]:
             check_file_size(path, len(tables) * ROWS_PER_BATCH + len(records))
             names = choose(list(dict.fromkeys(chain.from_iterable(records))))
-            tables.append(_text_table({n: [_as_text(r.get(n)) for r in records] for n in names}))
+            tables.append(_text_table({n: [whole(r.get(n)) for r in records] for n in names}))
     if not tables:
         raise FewlabelError(f"{path} is empty.")
     table = pa.concat_tables(tables, promote_options="default")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel.data.cells import BLANKS, categories, label_key
-from fewlabel.data.dates import holds_numbers, one_cell, parse_order
+from fewlabel.data.dates import SECONDS_PER_DAY, holds_numbers, one_cell, parse_order
 from fewlabel.data.files import get_column
 from fewlabel.data.remarks import Remarks, counted
 from fewlabel.errors import FewlabelError, suggest
@@ -77,9 +77,11 @@ def compare(
     """Which cells are below or above a number or a date. A blank cell is neither."""
     bound = one_cell(value.strip("'\""), "dataset.where")
     check_comparable(cells, bound)
-    return COMPARISONS[operator](
-        parse_order(cells, decimal, dates), parse_order(bound, None, dates)
-    )
+    limit = parse_order(bound, None, dates)
+    if operator in ("<=", ">") and ":" not in value and not holds_numbers(bound):
+        # A date without a time stands for its whole day.
+        operator, limit = {"<=": "<", ">": ">="}[operator], limit + SECONDS_PER_DAY
+    return COMPARISONS[operator](parse_order(cells, decimal, dates), limit)
 
 
 def check_comparable(cells: pd.Series, bounds: pd.Series) -> None:

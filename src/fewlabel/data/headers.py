@@ -9,6 +9,8 @@ Rows = Sequence[Sequence[str]]
 
 # R writes "CF (End Latency)" as "CF..End.Latency.", and databases as "cf_end_latency".
 _PUNCTUATION = re.compile(r"[\s._()\[\]-]+")
+# What this package, pandas and readr call a column without a name: row numbers, as a rule.
+UNNAMED = re.compile(r"column \d+|Unnamed: \d+|__index_level_\d+__|\.\.\.\d+")
 
 
 def fold(text: str) -> str:
@@ -43,13 +45,19 @@ def find_header(rows: Rows, expect: Sequence[str]) -> int:
     It is the first row that holds most of the expected names and is about as full as the fullest.
     One cell may be empty, because R and pandas leave the column of row names without a name.
     """
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [_n_filled(row) for row in rows]
     fullest = max(filled)
     enough = max(fullest - 1, min(fullest, 2))
     return max(
         range(len(rows)),
         key=lambda at: (count_expected(rows[at], expect), min(filled[at], enough), -at),
     )
+
+
+def _n_filled(row: Sequence[str]) -> int:
+    """A row is full if only its first few cells are empty, as above several index columns."""
+    filled = [bool(cell.strip()) for cell in row]
+    return len(row) if filled == sorted(filled) and 2 * sum(filled) > len(row) else sum(filled)
 
 
 def unique_names(header: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ from fewlabel.data.cells import BLANKS, categories, label_key
 from fewlabel.data.classes import ClassChoice
 from fewlabel.data.dataset import UNLABELED
 from fewlabel.data.files import get_column, has_column, locate, read_frame
-from fewlabel.data.remarks import MOST_EXAMPLES, Remarks, counted, examples
+from fewlabel.data.remarks import MOST_EXAMPLES, Remarks, counted, examples, naming
 from fewlabel.errors import FewlabelError
 
 DEFAULT_COHORT = "labelled"
@@ -152,8 +152,8 @@ def _match_ids(cells: pd.Series, ids: np.ndarray, result: Labelling, noun: str) 
             "dataset.labels_id names the column of ids."
         )
     result.warn(
-        f"{counted(len(strays), 'row')} of {Path(path).name} matched no {noun}: "
-        f"{examples(strays)}.{hint}"
+        f"{counted(len(strays), 'row')} of {Path(path).name} matched no {noun}."
+        f"{naming(strays)}{hint}"
     )
     return owners
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from fewlabel.data.attempts import LogLayout, make_snapshots
 from fewlabel.data.cells import distinct
 from fewlabel.data.classes import ClassChoice, Classes
-from fewlabel.data.dataset import Dataset
+from fewlabel.data.dataset import UNLABELED, Dataset
 from fewlabel.data.dates import one_cell, parse_order
 from fewlabel.data.files import file_stem, get_column, has_column, locate, read_frame
 from fewlabel.data.filters import apply_filters, check_comparable
@@ -18,10 +18,11 @@ from fewlabel.data.headers import matching_names
 from fewlabel.data.labels import id_cells_of, read_labels
 from fewlabel.data.options import Names, as_list
 from fewlabel.data.remarks import Remarks, counted
-from fewlabel.data.students import STUDY_FILE, Students, Study, assemble, student_rows
+from fewlabel.data.students import STUDY_FILE, Students, StudentSettings, assemble, student_rows
 from fewlabel.errors import FewlabelError
 
 NO_STUDENT = ("", "NA")
+MOST_CUTOFF_IMBALANCE = 0.25
 
 
 def read_log(
@@ -74,7 +75,7 @@ def read_log(
     cutoff, time : a date or number, or a column with one for each student. Only rows whose `time`
         (by default `order`) comes before it are used.
     """
-    study = Study(name or file_stem(path), missing, prevalence, remove_cells, seed)
+    study = StudentSettings(name or file_stem(path), missing, prevalence, remove_cells, seed)
     choice, subgroups = ClassChoice(positive, negative, classes), as_list(subgroups)
     layout = LogLayout(
         student=student,
@@ -120,7 +121,9 @@ def read_log(
             raise FewlabelError("dataset.cutoff needs dataset.time, the log's column of dates.")
         cells, holders = _find_cutoffs(cutoff, frame, ids, owners, layout, labels, labels_id)
         times = get_column(frame, time, "dataset.time")
-        keep[keep] = _before_cutoff(times[keep], owners[keep], cells, holders, ids, layout, remarks)
+        ends = _cutoff_times(times, cells, holders, len(ids), layout)
+        keep[keep] = _before_cutoff(times[keep], owners[keep], ends, layout, remarks)
+        _warn_of_uneven_cutoffs(ends, labelling.labels, remarks)
     snapshots, task_names = make_snapshots(frame, owners, keep, layout, remarks, is_study=True)
     del frame
     students = Students(ids, snapshots, notes=remarks.notes, warnings=remarks.warnings)
@@ -193,21 +196,35 @@ def _find_cutoffs(
     return one_cell(cutoff, "dataset.cutoff"), None
 
 
-def _before_cutoff(
+def _cutoff_times(
     times: pd.Series,
-    owners: np.ndarray,
     cutoffs: pd.Series,
     holders: np.ndarray | None,
-    ids: np.ndarray,
+    n_students: int,
     layout: LogLayout,
-    remarks: Remarks,
 ) -> np.ndarray:
-    """Which rows come before their student's earliest cut-off. Without one, all do."""
+    """Each student's earliest cut-off, or NaN."""
     check_comparable(times, cutoffs)
     parsed = parse_order(cutoffs, layout.decimal, layout.dates)
-    ends = np.full(len(ids), parsed[0] if holders is None else np.nan)
+    ends = np.full(n_students, parsed[0] if holders is None else np.nan)
     if holders is not None:
         np.fmin.at(ends, holders[holders >= 0], parsed[holders >= 0])
+    return ends
+
+
+def _warn_of_uneven_cutoffs(ends: np.ndarray, labels: np.ndarray, remarks: Remarks) -> None:
+    shares = [np.isfinite(ends[labels == code]).mean() for code in set(labels) - {UNLABELED}]
+    if shares and max(shares) - min(shares) > MOST_CUTOFF_IMBALANCE:
+        remarks.warn(
+            f"{max(shares):.0%} of one class have a cut-off and {min(shares):.0%} of another, so "
+            "missing steps may give the label away. Give every labelled student a date."
+        )
+
+
+def _before_cutoff(
+    times: pd.Series, owners: np.ndarray, ends: np.ndarray, layout: LogLayout, remarks: Remarks
+) -> np.ndarray:
+    """Which rows come before their student's cut-off. Without one, all do."""
     before = np.isnan(ends)[owners]
     before |= parse_order(times, layout.decimal, layout.dates) < ends[owners]
     if not before.any():

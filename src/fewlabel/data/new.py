@@ -12,7 +12,7 @@ from fewlabel.data.dataset import Dataset
 from fewlabel.data.files import file_stem
 from fewlabel.data.log import log_students
 from fewlabel.data.options import as_list
-from fewlabel.data.students import Study, assemble
+from fewlabel.data.students import StudentSettings, assemble
 from fewlabel.data.table import TableLayout, table_students
 from fewlabel.errors import FewlabelError, suggest
 
@@ -55,7 +55,7 @@ def read_new(reader: dict[str, Any], path: str | Path, **overrides: Any) -> Data
         # Every question is then unknown, and takes its task's statistics.
         unknown_items = np.full(students.snapshots.values.shape, -1, dtype=np.int32)
         students.snapshots = replace(students.snapshots, items=unknown_items)
-    study = Study(file_stem(path), settings["missing"])
+    study = StudentSettings(file_stem(path), settings["missing"])
     return assemble(students, None, study, {"kind": kind, **settings})
 
 

@@ -8,7 +8,7 @@ from fewlabel.data.dataset import Dataset, Snapshots
 from fewlabel.data.download import fetch, github_address
 from fewlabel.data.labels import DEFAULT_COHORT, Labelling
 from fewlabel.data.options import Names
-from fewlabel.data.students import Students, Study, assemble
+from fewlabel.data.students import Students, StudentSettings, assemble
 from fewlabel.data.table import log_times_reader, read_table
 
 DYTECTIVE = (
@@ -71,7 +71,7 @@ def read_credential(
     """1,636 licence candidates' times on their first 50 questions (Cizek and Wollack, 2016)."""
     import rdata
 
-    study = Study(name, missing, prevalence, remove_cells, seed)
+    study = StudentSettings(name, missing, prevalence, remove_cells, seed)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The file does not declare its strings' encoding.
         frame = rdata.read_rda(fetch(*CREDENTIAL))["CredentialForm1"]

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import SupportsInt
 
+import numpy as np
+
 MOST_EXAMPLES = 5
+IDS = " Ids: "
 
 
 @dataclass(kw_only=True)
@@ -26,6 +29,16 @@ class Remarks:
 def examples(names: Sequence[str]) -> str:
     """The first few of a list, for a message."""
     return ", ".join(names[:MOST_EXAMPLES]) + (", ..." if len(names) > MOST_EXAMPLES else "")
+
+
+def naming(ids: Sequence[str] | np.ndarray) -> str:
+    """The end of a note that names students or texts. `without_ids` cuts it off."""
+    return f"{IDS}{examples(list(ids[: MOST_EXAMPLES + 1]))}."
+
+
+def without_ids(note: str) -> str:
+    """A note as it is stored: reports and MLflow are shared, and an id may be a child's name."""
+    return note.partition(IDS)[0]
 
 
 def counted(number: SupportsInt, noun: str) -> str:

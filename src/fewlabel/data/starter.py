@@ -12,10 +12,11 @@ import numpy as np
 from fewlabel.data.cells import categories, label_key
 from fewlabel.data.classes import MOST_CLASSES
 from fewlabel.data.describe import Column, FileDescription, describe_file
-from fewlabel.data.headers import matching_names
+from fewlabel.data.headers import UNNAMED, matching_names
 from fewlabel.data.inspection import GROUP_NAME
 from fewlabel.data.labels import MOST_SUBGROUPS
 from fewlabel.data.remarks import examples
+from fewlabel.errors import FewlabelError
 
 # For each role, what its column is often called. Earlier patterns win.
 STUDENT = (r"(student|user|learner|pupil|child|participant|subject) ?(id|number|no|code)?$", "^id$")
@@ -158,13 +159,12 @@ def _table_entries(file: FileDescription) -> Entries:
     nearly_unique = [c for c in file.columns if len(c.values) >= 0.6 * len(file.frame)]
     id_column = _unique_id(file) or _named(nearly_unique, ID)
     label = _guess_label(file.columns, len(file.frame))
-    unnamed = re.compile(r"column \d+")
     values = [
         column.name
         for column in file.columns
         if column.kind == "number"
         and column.name not in (_name(id_column), _name(label), *_subgroups(file.columns))
-        and not unnamed.fullmatch(column.name)
+        and not UNNAMED.fullmatch(column.name)
         and not GROUP_NAME.fullmatch(column.name)
     ]
     return {
@@ -217,7 +217,9 @@ def _log_entries(file: FileDescription, student: Column) -> Entries:
 
 
 def _corpus_entries(file: FileDescription, prose: list[Column]) -> Entries:
-    text = _named(file.columns, TEXT) or max(prose, key=lambda c: sum(map(len, c.values)))
+    longest = max(prose, key=lambda column: sum(map(len, column.values)), default=None)
+    if (text := _named(file.columns, TEXT) or longest) is None:
+        raise FewlabelError(f"Every text in {file.path} is empty.")
     sample = "".join(value[:100] for value in text.values[:100])
     is_chinese = len(re.findall(r"[\u4e00-\u9fff]", sample)) > 0.2 * len(sample)
     others = [column for column in file.columns if column is not text]

@@ -13,7 +13,7 @@ from fewlabel.data.headers import fold
 from fewlabel.data.labels import Labelling, no_labels
 from fewlabel.data.limits import check_snapshot_size
 from fewlabel.data.options import check_choice, check_count, check_prevalence
-from fewlabel.data.remarks import Remarks, counted, examples
+from fewlabel.data.remarks import Remarks, counted, naming
 from fewlabel.errors import FewlabelError
 from fewlabel.seeds import derive_seed
 
@@ -33,7 +33,7 @@ class Students(Remarks):
 
 
 @dataclass(frozen=True)
-class Study:
+class StudentSettings:
     """The settings of a student dataset that do not concern its file."""
 
     name: str
@@ -69,7 +69,7 @@ def student_rows(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
 def assemble(
     students: Students,
     labelling: Labelling | None,
-    study: Study,
+    study: StudentSettings,
     reader: dict[str, Any],
     pool: Students | None = None,
 ) -> Dataset:
@@ -131,7 +131,7 @@ def _add_pool(students: Students, pool: Students, remarks: Remarks) -> Students:
     if known.any():
         remarks.warn(
             f"Left {counted(known.sum(), 'student')} out of dataset.unlabeled for "
-            f"being in dataset.path too: {examples(list(pool.ids[known]))}."
+            f"being in dataset.path too.{naming(pool.ids[known])}"
         )
     own, added = students.snapshots, pool.snapshots[~known]
     check_snapshot_size(len(own) + len(added), len(own.columns), "Use a smaller pool.")
@@ -144,7 +144,7 @@ def _add_pool(students: Students, pool: Students, remarks: Remarks) -> Students:
     return Students(np.concatenate([students.ids, pool.ids[~known]]), snapshots)
 
 
-def _remove_cells(snapshots: Snapshots, study: Study, remarks: Remarks) -> Snapshots:
+def _remove_cells(snapshots: Snapshots, study: StudentSettings, remarks: Remarks) -> Snapshots:
     if not study.remove_cells:
         return snapshots
     # One draw serves every share, so the cells removed at 10% are among those removed at 30%.
@@ -159,7 +159,7 @@ def _remove_cells(snapshots: Snapshots, study: Study, remarks: Remarks) -> Snaps
 def _dropped_note(reason: str, rows: np.ndarray, ids: np.ndarray, labelling: Labelling) -> str:
     why = "with no values" if reason == NO_VALUES else "lacking some value (dataset.missing=drop)"
     if (labelling.labels == UNLABELED).all():
-        return f"Dropped {counted(rows.sum(), 'student')} {why}: {examples(list(ids[rows]))}."
+        return f"Dropped {counted(rows.sum(), 'student')} {why}.{naming(ids[rows])}"
     shares = [
         f"{rows[labelling.labels == label].mean():.1%} of the {name}"
         for label, name in (class_words(labelling.classes) | {UNLABELED: "unlabeled"}).items()

@@ -13,17 +13,16 @@ from fewlabel.data.classes import ClassChoice, Classes
 from fewlabel.data.dataset import Dataset, Snapshots
 from fewlabel.data.files import file_stem, get_column, has_column, locate, read_frame
 from fewlabel.data.filters import apply_filters
-from fewlabel.data.headers import matching_names
+from fewlabel.data.headers import UNNAMED, matching_names
 from fewlabel.data.labels import read_labels
 from fewlabel.data.limits import check_snapshot_size
 from fewlabel.data.options import Names, as_list, check_count
 from fewlabel.data.remarks import Remarks, examples
-from fewlabel.data.students import STUDY_FILE, Students, Study, assemble, student_rows
+from fewlabel.data.students import STUDY_FILE, Students, StudentSettings, assemble, student_rows
 from fewlabel.data.values import CellRules, read_values
 from fewlabel.errors import FewlabelError, suggest
 
 POOL_FILE = "dataset.unlabeled"
-_UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +71,7 @@ def read_table(
     steps : the columns are this many steps, all of step 1 first
     id : the column of ids. By default students are numbered from 1.
     """
-    study = Study(name or file_stem(path), missing, prevalence, remove_cells, seed)
+    study = StudentSettings(name or file_stem(path), missing, prevalence, remove_cells, seed)
     choice, subgroups = ClassChoice(positive, negative, classes), as_list(subgroups)
     if steps is not None:
         check_count(steps, 1, "steps")
@@ -91,7 +90,7 @@ def read_table(
     )
     roles = [role for role in (id, label, cohort, group, *subgroups) if role is not None]
     remarks = Remarks()
-    frame = _read_rows(path, layout, roles, remarks, STUDY_FILE)
+    frame, numbers = _read_rows(path, layout, roles, remarks, STUDY_FILE)
     layout = replace(layout, columns=_choose_columns(frame, columns, roles, layout, remarks))
     _note_subgroups_left_out(frame, columns, subgroups, remarks)
     if steps is not None and len(layout.columns) % steps:
@@ -99,7 +98,7 @@ def read_table(
             f"The {len(layout.columns)} columns of values ({examples(layout.columns)}) do not "
             f"divide into dataset.steps={steps} equal steps. Check dataset.columns."
         )
-    ids = _read_ids(frame, id)
+    ids = _read_ids(frame, id, numbers)
     # Labels come first: a mistyped label column is otherwise reported as text among the values.
     labelling = read_labels(
         ids,
@@ -117,14 +116,14 @@ def read_table(
     students = _students(frame, ids, layout, remarks, is_study=True)
     pool = None if unlabeled is None else table_students(unlabeled, layout, POOL_FILE)
     if pool is not None and id is None:
-        pool.ids = "unlabeled-" + pool.ids
+        pool.ids = "unlabeled:" + pool.ids
     return assemble(students, labelling, study, {"kind": "table", **asdict(layout)}, pool)
 
 
 def table_students(path: str | Path, layout: TableLayout, key: str) -> Students:
     """Another file's students in the same layout. Columns are matched by name."""
     remarks = Remarks()
-    frame = _read_rows(path, layout, [], remarks, key)
+    frame, numbers = _read_rows(path, layout, [], remarks, key)
     if absent := [name for name in layout.columns if not has_column(frame, name)]:
         raise FewlabelError(
             f"{path} has no column '{absent[0]}'. It lacks {len(absent):,} of the study's "
@@ -136,7 +135,8 @@ def table_students(path: str | Path, layout: TableLayout, key: str) -> Students:
             f"{path} has no column '{layout.id}'. Name its ids with dataset.id=COLUMN, or number "
             f"its rows with dataset.id=null. {suggest(layout.id, frame.columns)}"
         )
-    return _students(frame, _read_ids(frame, layout.id), layout, remarks, is_study=False)
+    ids = _read_ids(frame, layout.id, numbers)
+    return _students(frame, ids, layout, remarks, is_study=False)
 
 
 def log_times_reader(id_column: str, columns: list[str], steps: int) -> dict[str, Any]:
@@ -147,14 +147,15 @@ def log_times_reader(id_column: str, columns: list[str], steps: int) -> dict[str
 
 def _read_rows(
     path: str | Path, layout: TableLayout, roles: list[str], remarks: Remarks, key: str
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows that pass the filters, and their numbers among all the file's students."""
     expect = [layout.id, *layout.columns, *roles, *(rule.column for rule in layout.filters)]
     frame = read_frame(path, encoding=layout.encoding, expect=expect, key=key)
     frame = student_rows(frame, remarks)
     keep = apply_filters(
         frame, layout.filters, layout.decimal, layout.dates, remarks, is_study=key == STUDY_FILE
     )
-    return frame if keep.all() else frame[keep]
+    return frame if keep.all() else frame[keep], np.flatnonzero(keep) + 1
 
 
 def _choose_columns(
@@ -178,10 +179,15 @@ def _choose_columns(
         chosen = _search_columns(columns, free)
     else:
         # A column without a name holds row numbers or nothing.
-        unnamed = [name for name in free if _UNNAMED.fullmatch(name)]
+        unnamed = [name for name in free if UNNAMED.fullmatch(name)]
         if used := [name for name in unnamed if (frame[name] != "").any()]:
             remarks.notes.append(f"Left out the columns that have no name: {examples(used)}.")
         filtered = {n for rule in layout.filters for n in matching_names(rule.column, free)}
+        if filtered:
+            remarks.notes.append(
+                f"Columns that a filter names are not used as values: {examples(sorted(filtered))}."
+                " To use them, list dataset.columns."
+            )
         chosen = [name for name in free if name not in unnamed and name not in filtered]
     if not chosen:
         raise FewlabelError(
@@ -217,9 +223,9 @@ def _search_columns(pattern: str, names: list[str]) -> list[str]:
     return found or matching_names(pattern, names)
 
 
-def _read_ids(frame: pd.DataFrame, column: str | None) -> np.ndarray:
+def _read_ids(frame: pd.DataFrame, column: str | None, numbers: np.ndarray) -> np.ndarray:
     if column is None:
-        return np.arange(1, len(frame) + 1).astype(str).astype(object)
+        return numbers.astype(str).astype(object)
     cells = get_column(frame, column, "dataset.id")
     ids = cells.to_numpy(dtype=object)
     if (blank := ids == "").any():

@@ -1,21 +1,31 @@
 """A snapshot's values: from text cells to transformed numbers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from fewlabel.data.cells import BLANKS, DECIMAL_MARKS, label_key, parse_numbers
+from fewlabel.data.cells import (
+    BLANKS,
+    DECIMAL_MARKS,
+    distinct,
+    label_key,
+    looks_numeric,
+    parse_numbers,
+)
 from fewlabel.data.dates import DATE_ORDERS
 from fewlabel.data.files import locate
 from fewlabel.data.filters import Filter, parse_filter
+from fewlabel.data.headers import matching_names
 from fewlabel.data.options import check_choice
-from fewlabel.data.remarks import Remarks, counted
+from fewlabel.data.remarks import Remarks, counted, examples
 from fewlabel.errors import FewlabelError
 
 # Each transform, and the bound that its input must exceed.
 TRANSFORMS = {"none": (np.positive, -np.inf), "log": (np.log, 0), "log1p": (np.log1p, -1)}
+_CODE = re.compile(r"[-+]?\d*\.?\d+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +71,9 @@ def read_values(
     `is_study` is false for a file of new students, which may be too short to judge settings by.
     """
     transforms = rules.transforms_for(len(columns))
-    parsed = parse_numbers(columns, rules.decimal, _parse_outcomes(rules.outcomes))
+    outcomes = _parse_outcomes(rules.outcomes, [str(cells.name) for cells in columns])
+    parsed = parse_numbers(columns, rules.decimal, outcomes)
+    _recode_numbers(columns, parsed, outcomes, remarks)
     n_outside, first = 0, ""
     for cells, numbers, name in zip(columns, parsed, transforms, strict=True):
         function, bound = TRANSFORMS[name]
@@ -85,12 +97,46 @@ def read_values(
     return parsed
 
 
-def _parse_outcomes(entries: Sequence[str]) -> dict[str, float]:
-    outcomes = {}
+def _recode_numbers(
+    columns: Sequence[pd.Series],
+    parsed: list[np.ndarray],
+    outcomes: list[dict[str, float]],
+    remarks: Remarks,
+) -> None:
+    """Apply entries such as 999=NA by value, since a file may spell the code 999.0."""
+    changed = {}
+    for cells, numbers, entries in zip(columns, parsed, outcomes, strict=True):
+        codes = {float(word): to for word, to in entries.items() if _CODE.fullmatch(word)}
+        if not codes:
+            continue
+        # All are found first, so that 1=0 and 0=1 swap. A word's new number is left alone.
+        texts_at, texts = distinct(cells)
+        is_number = looks_numeric(texts.to_pylist())[texts_at]
+        found = [(is_number & (numbers == code), to) for code, to in codes.items()]
+        for rows, to in found:
+            numbers[rows] = to
+        if count := sum(rows.sum() for rows, _ in found):
+            changed[str(cells.name)] = count
+    if changed:
+        remarks.notes.append(
+            f"dataset.outcomes replaced {counted(sum(changed.values()), 'number')}, in "
+            f"{examples(list(changed))}."
+            + " For one column alone, write COLUMN:2=0."
+            * (len(changed) > 1)
+        )
+
+
+def _parse_outcomes(entries: Sequence[str], names: list[str]) -> list[dict[str, float]]:
+    """For each column, the numbers that stand for its words."""
+    outcomes: dict[str, dict[str, float]] = {name: {} for name in names}
     for entry in entries:
         word, equals, number = entry.rpartition("=")
+        column, colon, rest = word.partition(":")
+        named = matching_names(column.strip(), names) if colon else []
         try:
-            outcomes[label_key(word)] = np.nan if label_key(number) in BLANKS else float(number)
+            for name in named or names:
+                value = np.nan if label_key(number) in BLANKS else float(number)
+                outcomes[name][label_key(rest if named else word)] = value
         except ValueError:
             equals = ""
         if not equals:
@@ -98,4 +144,4 @@ def _parse_outcomes(entries: Sequence[str]) -> dict[str, float]:
                 f"dataset.outcomes: '{entry}' must be TEXT=NUMBER or TEXT=NA, as in "
                 "[CORRECT=1,INCORRECT=0,STUDY=NA]."
             )
-    return outcomes
+    return [outcomes[name] for name in names]

@@ -19,8 +19,7 @@ def read_new_frame(reader: dict[str, Any], frame: pd.DataFrame) -> Dataset:
         if not pd.api.types.is_float_dtype(column):
             return text
         # One gap makes pandas hold a column of ids or task numbers as floats.
-        text = text.str.removesuffix(".0")
-        return text.str.replace(".", ",") if reader.get("decimal") == "comma" else text
+        return text.str.removesuffix(".0")
 
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame

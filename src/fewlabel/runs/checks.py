@@ -33,10 +33,19 @@ COUNT: Rule = (_is_count, "a whole number of at least 1")
 SHARE: Rule = (_is_share, "a fraction between 0 and 1")
 SWITCH: Rule = (lambda value: isinstance(value, bool), "true or false")
 NAME: Rule = (lambda value: isinstance(value, str) and bool(value), "a name")
+ONE_NAME: Rule = (lambda value: not isinstance(value, list | dict), "one name, not a list")
+SINGLE_DATASET_KEYS = (
+    "path", "name", "id", "student", "text", "label", "cohort", "group", "task", "order", "attempt",
+    "item", "time", "cutoff", "labels", "labels_id", "unlabeled", "encoding", "language",
+)  # fmt: skip
+JOBS: Rule = (lambda value: value in (None, -1) or _is_count(value), "a count, or -1 for all cores")
 RULES: dict[str, Rule] = {
+    **{f"dataset.{key}": ONE_NAME for key in SINGLE_DATASET_KEYS},
     "seed": (lambda value: type(value) is int, "a whole number"),
-    "jobs": (lambda value: value in (None, -1) or _is_count(value), "a count, or -1 for all cores"),
+    "jobs": JOBS,
     "threads": COUNT,
+    "executor.jobs": JOBS,
+    "executor.threads": COUNT,
     "output": _optional(NAME),
     "cache_dir": NAME,
     "overwrite": SWITCH,

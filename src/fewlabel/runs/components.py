@@ -151,6 +151,8 @@ def locate(group: str, config: Config) -> Callable[..., Any]:
             f"Cannot import {group}._target_={name}: {error.__cause__ or error}. A module of your "
             "own belongs in the working folder or in the one given with --config-dir."
         ) from error
+    if not callable(target):
+        raise FewlabelError(f"{group}._target_={name} is a module. Name a class in it.")
     parameters = inspect.signature(target).parameters
     if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
         for key in config:

@@ -20,7 +20,7 @@ from fewlabel.runs.cells import Config, Sweep
 from fewlabel.runs.collect import collect_results, describe_cell, split_table
 from fewlabel.runs.components import PACKAGE, code_digest, locate
 from fewlabel.runs.executors import Executor
-from fewlabel.runs.output import hold, publish, published, refuse_to_lose_results
+from fewlabel.runs.output import earlier_output, hold, publish, refuse_to_lose_results
 from fewlabel.runs.plan import Plan, make_plan
 from fewlabel.runs.progress import say
 from fewlabel.runs.samples import load_dataset
@@ -122,7 +122,7 @@ def run_sweep(sweep: Sweep) -> FinishedSweep:
     """Check, compute, write and record a sweep. A cell that fails is marked in the manifest."""
     with open_study(sweep) as study, hold(study.output):
         study.check_output()
-        tracker = Tracker(sweep, study.plan, study.output)
+        tracker = Tracker(sweep, study.plan, study.output, study.signature)
         try:
             tracker.start()
             results, report = _fill_output(study)
@@ -140,7 +140,7 @@ def _fill_output(study: Study) -> tuple[Results, Report]:
     signature, tasks = study.signature, missing_tasks(study.plan, study.cache)
     if not tasks:
         say("Everything is cached.")
-        if earlier := published(study.output, signature):
+        if earlier := earlier_output(study.output, signature):
             return earlier
     results = study.compute(tasks)
     failed = [cell for cell in results.manifest["cells"] if cell["error"]]
@@ -164,7 +164,7 @@ def _say_what_was_read(plan: Plan) -> None:
             f"{label}{' (simulated)' if facts['simulated'] else ''}: {facts['n_rows']:,} rows, "
             f"{facts['n_labelled']:,} labelled; pool of {facts['pool_size']:,} ({pool})."
         )
-        for note in (*facts["notes"], *facts["skipped"]):
+        for note in (*sample.dataset.notes, *facts["skipped"]):
             say(f"  {note}")
     for reason in plan.skipped:
         say(reason)

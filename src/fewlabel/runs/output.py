@@ -81,7 +81,7 @@ def publish(
 ) -> Report:
     """Write everything aside, then move it in, so that a full disk leaves the folder as it was.
 
-    `signature` stands for all that the files were made from, and lets `published` find them again.
+    `signature` stands for all that the files were made from, and lets `earlier_output` find them.
     """
     staging = folder / STAGING
     if _is_half_moved(folder):
@@ -120,7 +120,7 @@ def publish(
     return _report(folder, receipt, report.summary)
 
 
-def published(folder: Path, signature: str) -> tuple[Results, Report] | None:
+def earlier_output(folder: Path, signature: str) -> tuple[Results, Report] | None:
     """What `publish` left under this signature, if it is all still there."""
     try:
         receipt = json.loads((folder / RECEIPT).read_text())

@@ -40,10 +40,6 @@ class PlannedCell:
     scores: list[ScoreTask] = field(default_factory=list)
 
     @property
-    def name(self) -> str:
-        return " / ".join(self.labels.values())
-
-    @property
     def key(self) -> str:
         """Equal for two cells exactly when they have the same results under the same name."""
         return digest(self.labels, [task.key for task in self.scores])

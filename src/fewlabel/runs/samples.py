@@ -1,11 +1,13 @@
 """A dataset with its cohorts and seed: what all the methods that are compared on it share."""
 
+import inspect
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from fewlabel.data.dataset import UNLABELED, Dataset
+from fewlabel.data.remarks import without_ids
 from fewlabel.errors import FewlabelError, UnsuitedData, suggest
 from fewlabel.evaluation.cohorts import (
     Cohort,
@@ -102,7 +104,7 @@ class Sample:
             "n_groups": n_groups,
             "pool": "separate" if pool_is_separate(dataset, self.cohorts) else "all",
             "pool_size": len(self.draw(0).pool),
-            "notes": list(dataset.notes),
+            "notes": [without_ids(note) for note in dataset.notes],
             "skipped": self.skipped,
             "cohorts": {cohort.name: cohort.describe() for cohort in self.cohorts},
             "subgroups": {name: digest(list(texts)) for name, texts in dataset.subgroups.items()},
@@ -149,6 +151,9 @@ class Sample:
 def load_dataset(config: Config) -> Dataset:
     """Call the reader that a `dataset` node names."""
     reader = locate("dataset", config)
+    path = inspect.signature(reader).parameters.get("path")
+    if path and path.default is path.empty and config.get("path") is None:
+        raise FewlabelError("dataset.path is empty. Name your file.")
     dataset = reader(**{key: value for key, value in config.items() if key != "_target_"})
     if not isinstance(dataset, Dataset):
         raise FewlabelError(f"{config['_target_']} must return a fewlabel.data.Dataset.")

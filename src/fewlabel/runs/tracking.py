@@ -29,6 +29,8 @@ from fewlabel.spreadsheet import write_csv
 from fewlabel.variants import flatten
 
 PARENT = "parent"
+# The tag that says what the uploaded files were made from.
+FILES = "fewlabel.signature"
 # rows.csv stays out: it names children, and a tracking server is often shared.
 PARENT_FILES = ("report.html", "summary.csv", "comparisons.csv", "manifest.json")
 MOST_CHILD_FIGURES = 6
@@ -44,8 +46,8 @@ class Tracker:
     completes its runs and adds none.
     """
 
-    def __init__(self, sweep: Sweep, plan: Plan, output: Path) -> None:
-        self.sweep, self.plan, self.output = sweep, plan, output
+    def __init__(self, sweep: Sweep, plan: Plan, output: Path, signature: str) -> None:
+        self.sweep, self.plan, self.output, self.signature = sweep, plan, output, signature
         self.uri = tracking_uri()
         self.working: bool = sweep.settings["mlflow"]["enabled"]
         self._client: Any = None
@@ -66,7 +68,7 @@ class Tracker:
             }
             done = {key for key, run in runs.items() if run.info.status == "FINISHED"}
             cells = [cell for cell in self.plan.cells if cell.key not in done]
-            if PARENT in done and not cells:
+            if PARENT in done and not cells and runs[PARENT].data.tags.get(FILES) == self.signature:
                 return
             tags = {"fewlabel.sweep": sweep, "fewlabel.output": str(self.output)}
             about = {"command": self.sweep.command, "cells": len(self.plan.cells)}
@@ -96,6 +98,7 @@ class Tracker:
                 self._client.log_artifact(parent, self.output / name)
             for figure in report.figures:
                 self._client.log_artifact(parent, figure, "figures")
+            self._client.set_tag(parent, FILES, self.signature)
             self._end(PARENT, "FAILED" if any(errors.values()) else "FINISHED")
 
     def stop(self, status: str) -> None:

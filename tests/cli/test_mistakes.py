@@ -1,0 +1,61 @@
+"""Mistakes on the command line that must be named, and not crash or pass unnoticed."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from fewlabel.cli import main
+from fewlabel.cli.expand import Request, expand
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("run dataset.path=[a.csv,b.csv]", "one name"),
+        ("run dataset.group=[school,class]", "one name"),
+        ("run dataset.path=", "dataset.path is empty"),
+        ("run dataset.encoding=", "not an encoding"),
+        ("run ~seed", "not possible"),
+        ("run ~protocol.repeats", "not possible"),
+        ("run +protocol.repeat=3", "protocol.repeats"),
+        ("run model._target_=sklearn.svm", "is a module"),
+        ("run fit.sensitivity=0.9", "`fewlabel fit` alone"),
+        ("fit output=m cohorts=drawn cohorts.balanced.positive=5", "every label"),
+    ],
+)
+def test_it_is_refused_with_its_cause(table, capsys, words, message):
+    command, *overrides = words.split()
+    assert main([command, *table, *overrides]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_clearing_part_of_the_cache_is_refused(table, capsys):
+    assert main(["cache", "--clear", "model=svm"]) == 2
+    assert "whole cache" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("override", "name"),
+    [
+        ("protocol.repeats=1", "part of paper"),
+        ("budget.cnn_sae_epochs=5", "part of paper"),
+        ("embedder.epochs=5", "part of paper"),
+        ("protocol.repeats=60", "paper"),
+        ("embedder.keep=2", "paper"),
+    ],
+)
+def test_lowered_counts_are_not_called_the_papers_budget(override, name):
+    (cell,) = expand(Request(["budget=paper", "embedder=vae", override])).cells
+    assert cell.choices["budget"] == name
+
+
+def test_ids_in_notes_reach_the_terminal_and_no_shared_file(table, capsys):
+    rows = [f"{row:03},{'Yes' if row % 2 else 'No'}" for row in range(80)]
+    Path("labels.csv").write_text("\n".join(["id,label", *rows, "Stray Name,Yes"]))
+    overrides = ["dataset.labels=labels.csv", "output=out", "mlflow.enabled=false"]
+    assert main(["run", *table, *overrides]) == 0
+    assert "Stray Name" in capsys.readouterr().err
+    manifest = Path("out/manifest.json").read_text()
+    assert "matched no student" in json.dumps(json.loads(manifest)["datasets"])
+    assert "Stray Name" not in manifest + Path("out/report.html").read_text()
