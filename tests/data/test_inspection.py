@@ -7,7 +7,8 @@ import yaml
 
 from fewlabel.cli.expand import Request, expand
 from fewlabel.cli.inspection import show_dataset, show_file
-from fewlabel.data import Dataset, Snapshots, inspect_dataset, read_corpus, starter_config
+from fewlabel.data import Dataset, Snapshots, inspect_dataset, read_corpus
+from fewlabel.data.starter import starter_config
 from fewlabel.errors import FewlabelError
 from fewlabel.runs.samples import load_dataset
 

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from fewlabel.data import inspect_dataset, read_table, starter_config
+from fewlabel.data import inspect_dataset, read_table
+from fewlabel.data.starter import starter_config
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from fewlabel.data import (
     read_log,
     read_new,
     read_table,
-    starter_config,
 )
+from fewlabel.data.starter import starter_config
 from fewlabel.errors import FewlabelError
 
 TABLE = """id,Sex,age,a,dx

@@ -1,6 +1,5 @@
 import numpy as np
 from numpy.testing import assert_allclose
-from scipy import sparse
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
@@ -46,13 +45,6 @@ def test_it_finds_erratic_students_whom_no_linear_model_of_the_values_finds():
 
     assert auc(X) < 0.6
     assert auc(AutoEmbedder().fit_transform(X)) > 0.85
-
-
-def test_texts_pass_through_and_stay_sparse():
-    X = sparse.random_array((20, 50), density=0.1, rng=0, format="csr")
-    embedder = AutoEmbedder(text=True).fit(X)
-    assert (embedder.transform(X) != X).nnz == 0
-    assert (embedder.contains_training_rows, AutoEmbedder().contains_training_rows) == (False, True)
 
 
 def test_it_is_a_scikit_learn_transformer():

@@ -93,6 +93,17 @@ def test_another_encoder_under_the_same_name_is_refused(model, monkeypatch):
         features.transform(["team"])
 
 
+def test_an_encoders_folder_is_found_from_another_working_folder(model, tmp_path, monkeypatch):
+    (tmp_path / "mine").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert SentenceFeatures("mine").fit(articles(5)).encoder_ == str(tmp_path.resolve() / "mine")
+
+
+def test_the_same_method_under_two_names_is_one_cell(corpus, compute):
+    results = compute(*corpus, "features=tfidf", "embedder=auto,direct")
+    assert set(results.scores["embedder"]) == {"auto"}
+
+
 def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(encoder, "find_spec", lambda name: None)
     for features in (SentenceFeatures(), CombinedFeatures(sentence=True)):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse, stats
@@ -31,6 +32,38 @@ def test_weights_and_held_out_margins_are_those_of_refitting(width, layout):
     for row, others in enumerate(~np.eye(25, dtype=bool)):
         refit = Ridge(fit.penalty).fit(X[others], target[others])
         assert_allclose(fit.held_out[row], refit.predict(X[[row]]) - target[others].mean())
+
+
+@pytest.mark.parametrize("width", [3, 60])
+def test_a_group_is_held_out_whole(width):
+    X, y = rows(25, width, share=0.3)
+    target, groups = (
+        2.0 * y - 1,
+        np.random.default_rng(0).permutation([0] * 12 + [1, 2, 3] * 4 + [4]),
+    )
+    fit = ridge.fit_ridge(X, target, groups)
+    for own in (groups == group for group in range(5)):
+        refit = Ridge(fit.penalty).fit(X[~own], target[~own])
+        assert_allclose(fit.held_out[own], refit.predict(X[own]) - target[~own].mean())
+
+
+def test_near_copies_within_groups_do_not_make_it_sure_of_new_groups(table, compute):
+    rng = np.random.default_rng(0)
+    groups = np.arange(150) // 5
+    values = rng.normal(size=(30, 40))[groups] + 0.2 * rng.normal(size=(150, 40))
+    frame = pd.DataFrame(values).add_prefix("x").assign(id=range(150), school=groups)
+    frame.assign(label=np.where(groups % 2, "Yes", "No")).to_csv("students.csv", index=False)
+    results = compute(*table, "dataset.group=school", "model=auto")
+    assert (
+        results.scores["rmse"].mean() < 0.55
+    )  # Guessing has 0.5. Ignoring the groups, about 0.65.
+
+
+@pytest.mark.parametrize("distance", [10, 50, 1000])
+def test_the_threshold_lies_between_classes_that_are_far_apart(distance):
+    X, y = rows(124, 3, share=0.05, shift=distance)
+    probe = 3 + distance * np.array([[0.35] * 3, [0.65] * 3])
+    assert AutoClassifier().fit(X, y).predict(probe).tolist() == [0, 1]
 
 
 def test_the_penalty_is_the_posterior_mean_under_the_gaussian_density():
@@ -95,7 +128,7 @@ def test_all_splits_at_once_equal_the_loop():
 
 
 def test_too_many_labels_are_refused(monkeypatch):
-    monkeypatch.setattr(auto, "MOST_RANK", 10)
+    monkeypatch.setattr(auto, "MOST_CELLS", 400)
     AutoClassifier().fit(*rows(40, 8))
     with pytest.raises(FewlabelError, match="model=lr"):
         AutoClassifier().fit(*rows(40, 11))

@@ -10,7 +10,7 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 from fewlabel.errors import FewlabelError
 from fewlabel.models import BoostingClassifier, SelfTrainedClassifier
 from fewlabel.models.extras import predict_splits_with
-from fewlabel.pipeline import dump_estimator, load_estimator
+from fewlabel.pipeline.storage import dump_estimator, load_estimator
 
 
 def students(n, seed, shift=1.2):

@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeClassifier
 
 from fewlabel.errors import FewlabelError
-from fewlabel.models import LogisticClassifier, predict_fitted, predict_splits
-from fewlabel.models.splits import seeded_for_split
+from fewlabel.models import LogisticClassifier, predict_splits
+from fewlabel.models.splits import predict_fitted, seeded_for_split
 
 
 class Threshold(ClassifierMixin, BaseEstimator):

@@ -15,8 +15,9 @@ from fewlabel.cli.predict import predict
 from fewlabel.embedders import KernelPCAEmbedder
 from fewlabel.errors import FewlabelError
 from fewlabel.models import SVMClassifier
-from fewlabel.pipeline import dump_estimator, load_estimator, load_pipeline
+from fewlabel.pipeline import load_pipeline
 from fewlabel.pipeline.card import model_card
+from fewlabel.pipeline.storage import dump_estimator, load_estimator
 
 OWN_MODEL = """
 from sklearn.linear_model import LogisticRegression

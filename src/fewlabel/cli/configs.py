@@ -41,10 +41,11 @@ def compose_config(
     for group, choice in apart.items():
         config[group] = copy.deepcopy(_shipped_node(group, choice))
     choices = {**choices, **apart}
-    # The recommended method has features of its own for texts.
-    by_default = "features" not in chosen and choices["features"] == "word2vec"
-    if choices["embedder"] == "auto" and by_default:
-        return compose_config({**chosen, "features": "combined"}, folders)
+    if choices["embedder"] == "auto" and config["study"] == "text":
+        # A text's views are features, which leaves the embedder nothing to do.
+        instead = {"features": "combined", **chosen, "embedder": "direct"}
+        config, choices = compose_config(instead, folders)
+        choices["embedder"] = "auto"
     return config, choices
 
 

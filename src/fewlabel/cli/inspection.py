@@ -10,10 +10,12 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
-from fewlabel.data import Dataset, describe_file, inspect_dataset, starter_config
+from fewlabel.data import Dataset, inspect_dataset
+from fewlabel.data.describe import describe_file
 from fewlabel.data.files import file_stem
 from fewlabel.data.inspection import STEP_SUFFIX
 from fewlabel.data.remarks import counted
+from fewlabel.data.starter import starter_config
 from fewlabel.errors import FewlabelError
 
 MOST_LINES = 60

@@ -3,14 +3,12 @@
 from fewlabel.data.calcularis import read_calcularis, simulate_calcularis
 from fewlabel.data.corpus import read_corpus
 from fewlabel.data.dataset import UNLABELED, Dataset, Snapshots
-from fewlabel.data.describe import describe_file
 from fewlabel.data.education_text import read_education_text
 from fewlabel.data.inspection import Inspection, inspect_dataset
 from fewlabel.data.log import read_log
 from fewlabel.data.new import read_new
 from fewlabel.data.public_students import read_credential, read_dytective
 from fewlabel.data.public_texts import read_dbpedia, read_iflytek, read_iflytek_stages
-from fewlabel.data.starter import starter_config
 from fewlabel.data.table import read_table
 
 __all__ = [
@@ -18,7 +16,6 @@ __all__ = [
     "Dataset",
     "Inspection",
     "Snapshots",
-    "describe_file",
     "inspect_dataset",
     "read_calcularis",
     "read_corpus",
@@ -32,5 +29,4 @@ __all__ = [
     "read_new",
     "read_table",
     "simulate_calcularis",
-    "starter_config",
 ]

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import Tags
 
 from fewlabel.embedders.base import (
     Embedder,
@@ -11,11 +10,9 @@ from fewlabel.embedders.base import (
     column_spreads,
     divisors,
     fill_missing,
-    require_flag,
     require_rows,
     require_variation,
 )
-from fewlabel.embedders.direct import DirectEmbedder
 from fewlabel.embedders.kernel_pca import KernelPCAEmbedder
 from fewlabel.embedders.pca import PCAEmbedder
 
@@ -36,10 +33,10 @@ class AutoEmbedder(Embedder):
     a GP whose kernel is a fixed sum of theirs. Values are standardised and cut off at three
     standard deviations first, and missing cells take the pool's mean.
 
+    The counterpart for texts is `fewlabel.features.CombinedFeatures`.
+
     Parameters
     ----------
-    text : whether the rows describe texts. Their views come from `CombinedFeatures`, and are
-        passed on as they are.
     random_state : for kernel PCA's approximation on a large pool
 
     Attributes
@@ -48,24 +45,18 @@ class AutoEmbedder(Embedder):
     centre_, divisor_ : (K,) of the embedding's columns
     """
 
-    def __init__(self, *, text: bool = False, random_state: int | None = 0) -> None:
-        self.text = text
+    contains_training_rows = True
+    #: The leading columns are so many principal components, which the report draws as a map.
+    n_components = N_COMPONENTS
+
+    def __init__(self, *, random_state: int | None = 0) -> None:
         self.random_state = random_state
 
-    @property
-    def contains_training_rows(self) -> bool:  # type: ignore[override]
-        return not self.text
-
     def check(self, n_rows: int, n_features: int | None) -> None:
-        require_flag("text", self.text)
-        if not self.text:
-            require_rows("embedder=auto", n_rows)
+        require_rows("embedder=auto", n_rows)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = self._read_pool(X)
-        if self.text:
-            self.direct_ = DirectEmbedder().fit(X)
-            return self
         require_variation("embedder=auto", X)
         self.mean_, self.spread_ = column_means(X), column_spreads(X)
         Z = self._tame(X)
@@ -82,11 +73,9 @@ class AutoEmbedder(Embedder):
         self.divisor_ = np.repeat(divisors(spreads) / VIEW_WEIGHTS, widths)
         return self
 
-    def transform(self, X: Any) -> Any:
-        """(n, K), with K at most 26 + D, or X itself for texts."""
+    def transform(self, X: Any) -> np.ndarray:
+        """(n, K), with K at most 26 + D."""
         X = self._read_rows(X)
-        if self.text:
-            return self.direct_.transform(X)
         return (np.hstack(self._views(self._tame(X))) - self.centre_) / self.divisor_
 
     def _tame(self, X: np.ndarray) -> np.ndarray:
@@ -98,8 +87,3 @@ class AutoEmbedder(Embedder):
     def _views(self, Z: np.ndarray) -> list[np.ndarray]:
         quantiles = np.quantile(Z * self.signs_, QUANTILES, axis=1).T
         return [self.pca_.transform(Z), self.kpca_.transform(Z), quantiles, Z]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = bool(self.text)
-        return tags

@@ -4,18 +4,17 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.errors import FewlabelError
 from fewlabel.features.encoder import folder_stamp
 from fewlabel.features.sentence import DEFAULT_ENCODER, SentenceFeatures
+from fewlabel.features.text import TextTransformer
 from fewlabel.features.tfidf import TfidfFeatures
 from fewlabel.features.word2vec import Word2VecFeatures
 
 
-class CombinedFeatures(TransformerMixin, BaseEstimator):
+class CombinedFeatures(TextTransformer):
     """Several views of a text, each with a total variance of about 1 on the pool.
 
     TF-IDF knows the rare word that settles a case, and the vectors know which words are alike.
@@ -24,6 +23,7 @@ class CombinedFeatures(TransformerMixin, BaseEstimator):
     ----------
     language, dense : as for `TfidfFeatures`
     epochs : word2vec's
+    min_count : for both TF-IDF and word2vec. By default each has its own.
     sentence : whether to add the vector of a pretrained encoder
     encoder, max_chunks, trainer : as for `SentenceFeatures`
     random_state : seeds each view
@@ -33,28 +33,32 @@ class CombinedFeatures(TransformerMixin, BaseEstimator):
     views_ : the fitted features, in the order of their columns
     """
 
-    libraries = SentenceFeatures.libraries
-
     def __init__(
         self,
         language: str = "en",
         *,
         dense: bool = False,
         epochs: int | None = None,
+        min_count: int | None = None,
         sentence: bool = False,
         encoder: str = DEFAULT_ENCODER,
         max_chunks: int = 3,
         trainer: dict[str, Any] | None = None,
-        random_state: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.language = language
         self.dense = dense
         self.epochs = epochs
+        self.min_count = min_count
         self.sentence = sentence
         self.encoder = encoder
         self.max_chunks = max_chunks
         self.trainer = trainer
         self.random_state = random_state
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return SentenceFeatures.libraries if self.sentence else ()
 
     def check(self, n_rows: int, n_features: int | None = None) -> None:
         """Refuse settings that cannot work, before any text is read."""
@@ -68,7 +72,7 @@ class CombinedFeatures(TransformerMixin, BaseEstimator):
             view.check(n_rows, n_features)
 
     def canonical_params(self) -> dict[str, Any]:
-        return {**self.get_params(), "files": folder_stamp(str(self.encoder))}
+        return {**self.get_params(), "files": folder_stamp(str(self.encoder or DEFAULT_ENCODER))}
 
     def pool_sample(self, n_rows: int) -> np.ndarray:
         """See `SentenceFeatures.pool_sample`. The other views still learn from the whole pool."""
@@ -109,13 +113,9 @@ class CombinedFeatures(TransformerMixin, BaseEstimator):
             TfidfFeatures(self.language, dense=self.dense, random_state=seed),
             Word2VecFeatures(self.language, epochs=self.epochs, random_state=seed),
         ]
+        if self.min_count is not None:
+            views = [view.set_params(min_count=self.min_count) for view in views]
         if self.sentence:
             settings: dict[str, Any] = {"max_chunks": self.max_chunks, "trainer": self.trainer}
             views.append(SentenceFeatures(self.encoder, **settings, random_state=seed))
         return views
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags

@@ -94,6 +94,12 @@ class Encoder:
         return self.model.encode(chunk, normalize_embeddings=True, show_progress_bar=False)
 
 
+def locate_encoder(name: str) -> str:
+    """A folder's absolute path, which is never taken for a name on Hugging Face, or that name."""
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else name
+
+
 def folder_stamp(name: str) -> tuple[tuple[str, int, int], ...]:
     """What changes when a local encoder's files do. Empty for a name on Hugging Face."""
     files = sorted(path for path in Path(name).expanduser().rglob("*") if path.is_file())
@@ -115,16 +121,15 @@ def _load(name: str, device: str, stamp: object) -> Encoder:
     disable_progress_bar()
     # Safetensors hold no pickles, and no code of the model's own is run.
     rules: dict[str, Any] = {"trust_remote_code": False, "model_kwargs": {"use_safetensors": True}}
-    source = os.path.expanduser(name)  # noqa: PTH111  Path would respell a name on Windows.
     try:
         try:
-            model = SentenceTransformer(source, device=device, local_files_only=True, **rules)
+            model = SentenceTransformer(name, device=device, local_files_only=True, **rules)
         except OSError:
-            model = SentenceTransformer(source, device=device, **rules)
+            model = SentenceTransformer(name, device=device, **rules)
+        return Encoder(model)
     except Exception as error:  # The hub's client has a dozen kinds.
         raise FewlabelError(
             f"Cannot load the sentence encoder {name}: {str(error).splitlines()[0]}\n"
             "features.encoder is a model's name on huggingface.co, or a folder that holds one "
             "with safetensors weights. Offline, copy such a folder here and name it."
         ) from error
-    return Encoder(model)

@@ -3,12 +3,17 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.errors import FewlabelError
-from fewlabel.features.encoder import Encoder, folder_stamp, load_encoder, require_extra
+from fewlabel.features.encoder import (
+    Encoder,
+    folder_stamp,
+    load_encoder,
+    locate_encoder,
+    require_extra,
+)
+from fewlabel.features.text import TextTransformer
 from fewlabel.features.tokens import as_texts
 from fewlabel.features.vocabulary import require_counts
 from fewlabel.training import torch_device
@@ -18,7 +23,7 @@ DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PROBE_TOLERANCE = 0.01
 
 
-class SentenceFeatures(TransformerMixin, BaseEstimator):
+class SentenceFeatures(TextTransformer):
     """The encoder's vectors, centred on the pool, with one scale that makes the mean variance 1.
 
     A saved estimator names its encoder and does not contain it.
@@ -34,6 +39,7 @@ class SentenceFeatures(TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
+    encoder_ : the name, or the folder's absolute path
     mean_ : (D,)
     probe_ : (D,) recognises the encoder again
     """
@@ -47,7 +53,7 @@ class SentenceFeatures(TransformerMixin, BaseEstimator):
         max_chunks: int = 3,
         max_pool: int | None = 1000,
         trainer: dict[str, Any] | None = None,
-        random_state: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.encoder = encoder
         self.max_chunks = max_chunks
@@ -57,6 +63,10 @@ class SentenceFeatures(TransformerMixin, BaseEstimator):
 
     def check(self, n_rows: int, n_features: int | None = None) -> None:
         """Refuse settings that cannot work, before any text is read."""
+        if not (isinstance(self.encoder, str) and self.encoder):
+            raise FewlabelError(
+                f"features.encoder must be a name or a folder, not {self.encoder!r}."
+            )
         require_counts(max_chunks=self.max_chunks)
         if self.max_pool is not None:
             require_counts(max_pool=self.max_pool)
@@ -65,7 +75,7 @@ class SentenceFeatures(TransformerMixin, BaseEstimator):
         require_extra()
 
     def canonical_params(self) -> dict[str, Any]:
-        return {**self.get_params(), "files": folder_stamp(str(self.encoder))}
+        return {**self.get_params(), "files": folder_stamp(str(self.encoder or DEFAULT_ENCODER))}
 
     def pool_sample(self, n_rows: int) -> np.ndarray:
         """The positions of the pool's texts that are used, here and by the embedder.
@@ -79,7 +89,9 @@ class SentenceFeatures(TransformerMixin, BaseEstimator):
         """Learn the scaling from a sample of the pool's texts. `y` is ignored."""
         texts = as_texts(X)
         self.check(len(texts))
+        self.encoder_ = locate_encoder(self.encoder)
         self.probe_ = self._encoder().probe
+        self.n_pool_ = len(texts)
         vectors = self._encode([texts[row] for row in self.pool_sample(len(texts))])
         self.mean_ = vectors.mean(axis=0)
         spread = float(np.sqrt(vectors.var(axis=0).mean()))
@@ -97,6 +109,11 @@ class SentenceFeatures(TransformerMixin, BaseEstimator):
         texts, encoder = as_texts(inputs), self._encoder()
         most = self.max_chunks
         remarks = [f"The sentence encoder is {self.encoder}."]
+        if self.max_pool and self.n_pool_ > self.max_pool:
+            remarks.append(
+                f"The embedder got a sample of {self.max_pool:,} of the pool's {self.n_pool_:,} "
+                "texts."
+            )
         if n_long := sum(len(encoder.chunks(text, most + 1)) > most for text in texts):
             remarks.append(
                 f"{n_long:,} of the {len(texts):,} texts that it read are longer than {most} "
@@ -110,7 +127,7 @@ class SentenceFeatures(TransformerMixin, BaseEstimator):
 
         # What was fitted on a GPU must predict without one.
         device = torch_device(self.trainer) if torch.cuda.is_available() else "cpu"
-        return load_encoder(str(self.encoder), str(device))
+        return load_encoder(self.encoder_, str(device))
 
     def _encode(self, texts: list[str]) -> np.ndarray:
         encoder = self._encoder()
@@ -122,9 +139,3 @@ class SentenceFeatures(TransformerMixin, BaseEstimator):
             )
         vectors = [encoder.encode(text, self.max_chunks) for text in texts]
         return np.reshape(vectors, (len(texts), len(self.probe_)))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags

@@ -12,7 +12,17 @@ from fewlabel.features.tokens import Tokenizer, as_texts, language_code, languag
 from fewlabel.features.vocabulary import EncodedTexts, encode, find_phrases, require_counts
 
 
-class TextFeatures(TransformerMixin, BaseEstimator):
+class TextTransformer(TransformerMixin, BaseEstimator):
+    """A transformer whose rows are strings."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+class TextFeatures(TextTransformer):
     """The base of features that count the words of a text."""
 
     language: str
@@ -63,9 +73,3 @@ class TextFeatures(TransformerMixin, BaseEstimator):
     def _encode(self, inputs: Any) -> EncodedTexts:
         check_is_fitted(self, "words_")
         return encode(as_texts(inputs), self._tokenizer(), self.words_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags

@@ -46,7 +46,7 @@ class TfidfFeatures(TextFeatures):
         stop_words: bool = True,
         stem: bool = True,
         phrases: bool = False,
-        random_state: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.language = language
         self.dense = dense

@@ -67,7 +67,7 @@ class Word2VecFeatures(TextFeatures):
         stem: bool = True,
         phrases: bool = False,
         vectors: str | Path | None = None,
-        random_state: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.language = language
         self.size = size

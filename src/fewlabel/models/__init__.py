@@ -16,7 +16,7 @@ from fewlabel.models.platt import PlattClassifier
 from fewlabel.models.predictions import SplitPredictions
 from fewlabel.models.search import RandomSearchClassifier
 from fewlabel.models.self_training import SelfTrainedClassifier
-from fewlabel.models.splits import predict_fitted, predict_splits
+from fewlabel.models.splits import predict_splits
 from fewlabel.models.svm import SVMClassifier
 from fewlabel.models.upsampling import UpsampledClassifier
 
@@ -38,6 +38,5 @@ __all__ = [
     "SparseGPRegressor",
     "SplitPredictions",
     "UpsampledClassifier",
-    "predict_fitted",
     "predict_splits",
 ]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, logit, softmax
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags, check_array, check_consistent_length
 
 from fewlabel.errors import FewlabelError
 from fewlabel.models.binary import BinaryClassifier
@@ -13,8 +13,8 @@ from fewlabel.models.logistic import linear_scores
 from fewlabel.models.predictions import SplitPredictions
 from fewlabel.models.ridge import fit_ridge
 
-# The eigendecomposition of a matrix of this side takes 3 GB and a few minutes.
-MOST_RANK = 10_000
+# Rows times rank. At this size the eigendecomposition takes 3 GB and a few minutes.
+MOST_CELLS = 10**8
 SLOPE_LOG_SD = 1.0
 DEVIATIONS = np.linspace(-4, 4, 33)
 MOST_STEPS = 50
@@ -33,17 +33,29 @@ class AutoClassifier(BinaryClassifier):
     """
 
     contains_training_rows = False
+    takes_groups = True
 
     def check(self, n_rows: int, n_features: int | None) -> None:
-        if n_features is not None and min(n_rows, n_features) > MOST_RANK:
+        if n_features is not None and n_rows * min(n_rows, n_features) > MOST_CELLS:
             raise FewlabelError(
-                f"model=auto is for few labels: it takes up to {MOST_RANK:,} training rows, or any "
-                f"number with up to {MOST_RANK:,} columns, and was given {n_rows:,} by "
-                f"{n_features:,}. Use model=lr."
+                f"model=auto is for few labels: it takes {int(MOST_CELLS**0.5):,} training rows, "
+                f"or more if rows times columns is at most {MOST_CELLS:,}. It was given "
+                f"{n_rows:,} by {n_features:,}. Use model=lr."
             )
 
-    def _fit(self, X: Any, y: np.ndarray) -> None:
-        ridge = fit_ridge(X, 2.0 * y - 1)
+    def fit(self, X: Any, y: Any, groups: Any = None) -> "AutoClassifier":
+        """Train on X (n, D) and y (n,). Rows with one value of `groups` (n,) are held out together.
+
+        A row is easier to predict beside others of its school or author, and probabilities that
+        were calibrated so would be too sure of new ones.
+        """
+        X, y = self._read_training(X, y)
+        check_consistent_length(y, groups)
+        self._fit(X, y, None if groups is None else np.asarray(groups))
+        return self
+
+    def _fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> None:
+        ridge = fit_ridge(X, 2.0 * y - 1, groups)
         slope, offset = fit_rising_sigmoid(ridge.held_out, y)
         self.coef_ = slope * ridge.coef[None]
         self.intercept_ = np.array([slope * ridge.intercept + offset])
@@ -52,7 +64,9 @@ class AutoClassifier(BinaryClassifier):
     def _score(self, X: Any) -> np.ndarray:
         return linear_scores(X, self.coef_)[0] + self.intercept_[0]
 
-    def predict_splits(self, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
+    def predict_splits(
+        self, X: Any, y: np.ndarray, train: np.ndarray, groups: np.ndarray | None = None
+    ) -> SplitPredictions:
         """See `fewlabel.models.predict_splits`. Checking the input once is what saves time."""
         X = check_array(X, **self._input_rules())
         self.check(int(train.sum(axis=1).max()), X.shape[1])
@@ -60,7 +74,7 @@ class AutoClassifier(BinaryClassifier):
         member = AutoClassifier()
         for split, rows in enumerate(train):
             start = time.perf_counter()
-            member._fit(X[rows], y[rows])
+            member._fit(X[rows], y[rows], None if groups is None else groups[rows])
             seconds[split] = time.perf_counter() - start
             score[split] = member._score(X)
         return SplitPredictions(score, expit(score), seconds)
@@ -87,14 +101,32 @@ def fit_rising_sigmoid(margin: np.ndarray, y: np.ndarray) -> tuple[float, float]
 
 
 def _offsets(log_odds: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(G, 1) what each row of log-odds (G, n) needs added to expect as many positives as y has."""
-    offset = np.full((len(log_odds), 1), logit(y.mean()))
+    """(G, 1) what each row of log-odds (G, n) needs added to expect as many positives as y has.
+
+    That is where the negatives' probabilities of being wrong sum to the positives'. The sums are
+    compared as logarithms, since they underflow where the classes lie far apart.
+    """
+
+    def log_wrong(against: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The logarithm of the sum, and its derivative."""
+        each = log_expit(against)
+        most = each.max(axis=1, keepdims=True)
+        weights = np.exp(each - most)
+        total = weights.sum(axis=1, keepdims=True)
+        rate = (weights * expit(-against)).sum(axis=1, keepdims=True) / total
+        return most + np.log(total), rate
+
+    base = logit(y.mean())
+    low = base - log_odds.max(axis=1, keepdims=True)
+    high = base - log_odds.min(axis=1, keepdims=True)
+    offset = np.clip(base, low, high)
     for _ in range(MOST_STEPS):
-        p = expit(log_odds + offset)
-        step = (y - p).sum(axis=1, keepdims=True) / (
-            (p * (1 - p)).sum(axis=1, keepdims=True) + 1e-9
-        )
-        offset += step.clip(-1, 1)
-        if np.abs(step).max() < 1e-6:
+        negatives, rise = log_wrong(log_odds[:, y == 0] + offset)
+        positives, fall = log_wrong(-log_odds[:, y == 1] - offset)
+        excess = negatives - positives
+        if np.abs(excess).max() < 1e-6:
             break
+        low, high = np.where(excess < 0, offset, low), np.where(excess > 0, offset, high)
+        newton = offset - excess / np.maximum(rise + fall, 1e-12)
+        offset = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
     return offset

@@ -20,6 +20,11 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> "BinaryClassifier":
         """Train on X (n, D) and y (n,), which holds two classes."""
+        self._fit(*self._read_training(X, y))
+        return self
+
+    def _read_training(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        """Check the rows, and number their classes."""
         X, y = validate_data(self, X, y, **self._input_rules())
         check_classification_targets(y)
         self.check(*X.shape)
@@ -29,8 +34,7 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
                 "Only binary classification is supported, and the training rows hold "
                 f"{len(self.classes_)} class(es). For more than two, use fewlabel.models.OneVsRest."
             )
-        self._fit(X, y)
-        return self
+        return X, y
 
     def decision_function(self, X: Any) -> np.ndarray:
         """(n,) scores to rank by, higher for the second class."""

@@ -34,7 +34,7 @@ class BoostingClassifier(BinaryClassifier):
         max_depth: int = 2,
         min_samples_leaf: int = 3,
         subsample: float = 0.7,
-        random_state: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate

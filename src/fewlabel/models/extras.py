@@ -18,7 +18,7 @@ from fewlabel.errors import FewlabelError, UnsuitedData, suggest
 from fewlabel.models.multiclass import needs_one_vs_rest
 from fewlabel.models.platt import with_probabilities
 from fewlabel.models.predictions import SplitPredictions
-from fewlabel.models.splits import predict_fitted, predict_splits, seeded_for_split
+from fewlabel.models.splits import group_arguments, predict_fitted, predict_splits, seeded_for_split
 from fewlabel.seeds import derive_seed
 
 NAMES = ("pool", "variants")
@@ -66,10 +66,13 @@ def make_extras(
     return extras
 
 
-def fit_with_extras(model: Any, embedder: Any, X: Any, y: np.ndarray, pool: Any) -> None:
+def fit_with_extras(
+    model: Any, embedder: Any, X: Any, y: np.ndarray, pool: Any, groups: np.ndarray | None = None
+) -> None:
     """Fit a model on the embedding of the features X, with whatever else it needs."""
     seed = getattr(model, "random_state", None) or 0
-    model.fit(embedder.transform(X), y, **make_extras(needs_of(model), embedder, X, pool, seed))
+    extras = make_extras(needs_of(model), embedder, X, pool, seed)
+    model.fit(embedder.transform(X), y, **extras, **group_arguments(model, groups))
 
 
 def for_rows(extras: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
@@ -78,11 +81,16 @@ def for_rows(extras: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
 
 
 def predict_splits_with(
-    model: Any, X: Any, y: np.ndarray, train: np.ndarray, extras: Mapping[str, Any]
+    model: Any,
+    X: Any,
+    y: np.ndarray,
+    train: np.ndarray,
+    extras: Mapping[str, Any],
+    groups: np.ndarray | None = None,
 ) -> SplitPredictions:
     """`fewlabel.models.predict_splits` for a model that may have needs."""
     if not extras:
-        return predict_splits(model, X, y, train)
+        return predict_splits(model, X, y, train, groups)
     if hasattr(model, "predict_splits") and y.max() == 1:
         return model.predict_splits(X, y, train, **extras)
     return loop_splits_with(model, X, y, train, extras)

@@ -31,12 +31,16 @@ class OneVsRest(ClassifierMixin, BaseEstimator):
     def contains_training_rows(self) -> bool | None:
         return getattr(self.estimator, "contains_training_rows", None)
 
-    def fit(self, X: Any, y: Any) -> "OneVsRest":
-        """Train on X (n, D) and y (n,), which holds K classes."""
+    @property
+    def takes_groups(self) -> bool:
+        return getattr(self.estimator, "takes_groups", False)
+
+    def fit(self, X: Any, y: Any, **fit_params: Any) -> "OneVsRest":
+        """Train on X (n, D) and y (n,), which holds K classes. Each copy gets `fit_params`."""
         check_classification_targets(y)
         self.classes_, index = np.unique(y, return_inverse=True)
         self.estimators_ = [
-            clone(self.estimator).fit(X, (index == own).astype(int))
+            clone(self.estimator).fit(X, (index == own).astype(int), **fit_params)
             for own in range(len(self.classes_))
         ]
         return self

@@ -1,4 +1,4 @@
-"""Bayesian ridge regression in closed form: its penalty, weights and leave-one-out predictions.
+"""Bayesian ridge regression in closed form: its penalty, weights and held-out predictions.
 
 It is a GP with a linear kernel, a flat prior on its mean, and noise of unknown size.
 """
@@ -25,7 +25,7 @@ class Ridge:
     Attributes
     ----------
     coef : (D,)
-    held_out : (n,) each training row's margin under the fit to all the others
+    held_out : (n,) each training row's margin under the fit to the rows outside its group
     """
 
     coef: np.ndarray
@@ -34,7 +34,7 @@ class Ridge:
     held_out: np.ndarray
 
 
-def fit_ridge(X: Any, target: np.ndarray) -> Ridge:
+def fit_ridge(X: Any, target: np.ndarray, groups: np.ndarray | None = None) -> Ridge:
     """Regress the target (n,) on X (n, D), dense or sparse, in time min(n, D)² max(n, D)."""
     n = len(target)
     target = target - target.mean()
@@ -45,11 +45,34 @@ def fit_ridge(X: Any, target: np.ndarray) -> Ridge:
     kept = strengths / (strengths + penalty)
     residual = target - axes @ (kept * along)
     coef = X.T @ (axes @ (along / (strengths + penalty)))
-    # Rasmussen and Williams, equation 5.12. The others' mean target is taken off: it is lower
-    # without a positive row, which would make every margin look as if it ran backwards.
-    leverage = 1 / n + axes**2 @ kept
-    held_out = target - residual / (1 - leverage) + target / (n - 1)
+    basis = np.column_stack([np.full(n, n**-0.5), axes * np.sqrt(kept)])
+    held_out = _held_out_margins(basis, target, residual, groups)
     return Ridge(coef, -float(mean @ coef), penalty, held_out)
+
+
+def _held_out_margins(
+    basis: np.ndarray, target: np.ndarray, residual: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
+    """Rasmussen and Williams' equation 5.12, by blocks. The hat matrix is `basis @ basis.T`.
+
+    The other rows' mean target is taken off. It is lower without a positive row, which would make
+    every margin look as if it ran backwards.
+    """
+    n = len(target)
+    margins = target - residual / (1 - (basis**2).sum(axis=1)) + target / (n - 1)
+    if groups is None:
+        return margins
+    order = np.argsort(groups, kind="stable")
+    for rows in np.split(order, np.unique(groups[order], return_index=True)[1][1:]):
+        if not 1 < len(rows) < n:
+            continue
+        own, error = basis[rows], residual[rows]
+        if len(rows) <= own.shape[1]:
+            error = np.linalg.solve(np.eye(len(rows)) - own @ own.T, error)
+        else:  # Woodbury's identity.
+            error = error + own @ np.linalg.solve(np.eye(own.shape[1]) - own.T @ own, own.T @ error)
+        margins[rows] = target[rows] - error + target[rows].sum() / (n - len(rows))
+    return margins
 
 
 def _principal_axes(X: Any, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -35,7 +35,7 @@ class RandomSearchClassifier(BinaryClassifier):
         estimator: Any,
         ranges: dict[str, list[float]],
         n_candidates: int = 20,
-        random_state: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.estimator = estimator
         self.ranges = ranges

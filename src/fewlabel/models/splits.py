@@ -20,7 +20,9 @@ from fewlabel.models.predictions import SplitPredictions
 from fewlabel.seeds import derive_seed
 
 
-def predict_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
+def predict_splits(
+    model: Any, X: Any, y: np.ndarray, train: np.ndarray, groups: np.ndarray | None = None
+) -> SplitPredictions:
     """Fit a classifier on each split's training rows and predict the others.
 
     Parameters
@@ -30,6 +32,7 @@ def predict_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> Spli
     X : (n, D) array or sparse matrix
     y : (n,) the classes, numbered from 0
     train : (S, n) bool. The splits may differ in size.
+    groups : (n,) for a model with `takes_groups`, whose own `predict_splits` then gets them
     """
     X = X.tocsr() if sparse.issparse(X) else np.asarray(X, dtype=np.float64)
     y, train = np.asarray(y), np.asarray(train)
@@ -49,10 +52,16 @@ def predict_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> Spli
             f"Split {seen.argmin()} has {held} to train on. Use a larger training size."
         )
     if len(classes) > 2 and needs_one_vs_rest(model):
-        return _joined([predict_splits(model, X, y == label, train) for label in classes])
+        return _joined([predict_splits(model, X, y == label, train, groups) for label in classes])
     if len(classes) == 2 and hasattr(model, "predict_splits"):
-        return model.predict_splits(X, y, train)
+        return model.predict_splits(X, y, train, **group_arguments(model, groups))
     return loop_splits(model, X, y, train)
+
+
+def group_arguments(model: Any, groups: np.ndarray | None) -> dict[str, np.ndarray]:
+    """The rows' groups as a keyword argument, if there are any and the model takes them."""
+    wanted = getattr(model, "takes_groups", False)
+    return {"groups": np.asarray(groups)} if wanted and groups is not None else {}
 
 
 def _joined(parts: list[SplitPredictions]) -> SplitPredictions:

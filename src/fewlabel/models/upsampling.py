@@ -48,7 +48,7 @@ class UpsampledClassifier(BinaryClassifier):
         estimator: Any,
         sampler: str = "smote",
         n_neighbors: int = 5,
-        random_state: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.estimator = estimator
         self.sampler = sampler

@@ -3,16 +3,12 @@
 from fewlabel.pipeline.core import Pipeline
 from fewlabel.pipeline.decisions import adjust_to_prevalence, threshold_for_sensitivity
 from fewlabel.pipeline.fitting import fit_pipeline
-from fewlabel.pipeline.folder import check_destination, load_pipeline
-from fewlabel.pipeline.storage import dump_estimator, load_estimator
+from fewlabel.pipeline.folder import load_pipeline
 
 __all__ = [
     "Pipeline",
     "adjust_to_prevalence",
-    "check_destination",
-    "dump_estimator",
     "fit_pipeline",
-    "load_estimator",
     "load_pipeline",
     "threshold_for_sensitivity",
 ]

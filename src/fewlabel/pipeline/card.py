@@ -38,7 +38,8 @@ def model_card(pipeline: Pipeline, foreign_types: list[str]) -> str:
         facts.budget not in (None, "paper")
         and f"It was trained and measured at the reduced budget {_code(facts.budget)}.",
         "## Training",
-        f"The features and the embedder saw {facts.n_pool:,} rows without labels. The model saw "
+        f"The features and the embedder drew on a pool of {facts.n_pool:,} rows without labels. "
+        "The model saw "
         f"{', '.join(seen[:-1])} and {seen[-1]}.",
         "| Step | Estimator | Contains training rows |\n|---|---|---|\n"
         + "\n".join(_step_row(name, getattr(pipeline, name)) for name in STEPS),

@@ -76,7 +76,9 @@ def fit_pipeline(
     embedder.fit(pool_X)
     model = seeded_for_split(model, np.ones(len(y), dtype=bool))
     model = with_probabilities(for_classes(model, len(sizes)))
-    fit_with_extras(model, embedder, features.transform(dataset.inputs[labelled_rows]), y, pool_X)
+    groups = None if dataset.groups is None else dataset.groups[labelled_rows]
+    X = features.transform(dataset.inputs[labelled_rows])
+    fit_with_extras(model, embedder, X, y, pool_X, groups)
     return Pipeline(
         features, embedder, model, dict(dataset.reader), dataset.classes, facts, prevalence
     )

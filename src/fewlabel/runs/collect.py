@@ -18,7 +18,7 @@ from fewlabel.runs.cells import Config
 from fewlabel.runs.entries import HISTORY
 from fewlabel.runs.latent import latent_table
 from fewlabel.runs.plan import Plan, PlannedCell
-from fewlabel.runs.tasks import ScoreTask
+from fewlabel.runs.score_task import ScoreTask
 
 COLUMNS = {
     "scores": [*CELL, "train_fraction", "repeat", "split", *SPLIT_COLUMNS],

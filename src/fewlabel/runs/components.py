@@ -33,7 +33,7 @@ STAGE_CODE = {
     "features": TASK_CODE,
     "embedder": [*TASK_CODE, "training.py"],
     "model": [
-        *TASK_CODE,
+        "runs/score_task.py",
         "training.py",
         "seeds.py",
         "models/*.py",

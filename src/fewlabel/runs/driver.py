@@ -21,11 +21,10 @@ from fewlabel.runs.collect import collect_results, describe_cell, split_table
 from fewlabel.runs.components import PACKAGE, code_digest, locate
 from fewlabel.runs.executors import Executor
 from fewlabel.runs.output import earlier_output, hold, publish, refuse_to_lose_results
-from fewlabel.runs.plan import Plan, make_plan
+from fewlabel.runs.plan import Plan, Task, make_plan
 from fewlabel.runs.progress import say
 from fewlabel.runs.samples import load_dataset
 from fewlabel.runs.store import shown
-from fewlabel.runs.tasks import Task
 from fewlabel.runs.tracking import Tracker
 from fewlabel.runs.work import missing_tasks, run_tasks
 

@@ -11,13 +11,14 @@ from fewlabel.data.dataset import UNLABELED, Dataset
 from fewlabel.errors import FewlabelError, suggest
 from fewlabel.evaluation import summarize, summarize_subgroups
 from fewlabel.evaluation.results import Results
-from fewlabel.pipeline import Pipeline, check_destination, fit_pipeline
+from fewlabel.pipeline import Pipeline, fit_pipeline
 from fewlabel.pipeline.decisions import check_two_classes
+from fewlabel.pipeline.folder import check_destination
 from fewlabel.runs.cells import Config, Sweep
 from fewlabel.runs.driver import open_study
-from fewlabel.runs.memo import caching_sentences
 from fewlabel.runs.progress import say
 from fewlabel.runs.samples import load_dataset
+from fewlabel.runs.sentence_cache import caching_sentences
 from fewlabel.seeds import derive_seed
 
 USED = "labelled"

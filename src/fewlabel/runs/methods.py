@@ -34,7 +34,7 @@ def make_method(cell: Cell, dataset: Dataset, resolve_device: DeviceResolver) ->
     model_config = {key: value for key, value in config["model"].items() if key != "max_splits"}
     model = make_component("model", placed(model_config), threads)
     embedder = make_component(
-        "embedder", placed(config["embedder"]), threads, n_steps=dataset.steps, text=dataset.is_text
+        "embedder", placed(config["embedder"]), threads, n_steps=dataset.steps
     )
     # TF-IDF stays sparse unless what follows cannot take that.
     dense = not (embedder.takes.sparse and model.takes.sparse)

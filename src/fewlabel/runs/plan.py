@@ -15,9 +15,12 @@ from fewlabel.runs.cells import Cell, Config
 from fewlabel.runs.components import PACKAGE, code_digest
 from fewlabel.runs.methods import DeviceResolver, Method, check_method, make_method
 from fewlabel.runs.samples import Sample, cohort_shapes, load_dataset, make_sample
-from fewlabel.runs.tasks import EmbedderTask, EmbeddingTask, FeaturesTask, ScoreTask, Task
+from fewlabel.runs.score_task import ScoreTask
+from fewlabel.runs.tasks import EmbedderTask, EmbeddingTask, FeaturesTask
 from fewlabel.seeds import derive_seed
 from fewlabel.variants import label_variants
+
+Task = FeaturesTask | EmbedderTask | EmbeddingTask | ScoreTask
 
 
 @dataclass(eq=False)
@@ -146,9 +149,8 @@ def _label(planned: list[PlannedCell]) -> None:
             for item in together:
                 component, config = getattr(item.method, group), item.cell.config[group]
                 own = {key: value for key, value in config.items() if key != "max_splits"}
-                identity = digest(
-                    own if group == "features" else [component.fingerprint, component.readout]
-                )
+                fitted = [item.labels.get("features"), component.fingerprint, component.readout]
+                identity = digest(own if group == "features" else fitted)
                 variants.append(first_named.setdefault(identity, (item.cell.choices[group], own)))
             for item, label in zip(together, label_variants(variants), strict=True):
                 item.labels[group] = label
@@ -177,8 +179,9 @@ def _make_tasks(item: PlannedCell) -> Iterator[Task]:
         embedder = EmbedderTask(key, features.key, method.embedder, embedder_seed, train, held_out)
 
         contents = features.find(draw.rows), repeat == 0, method.model.needs
-        extras_code = code_digest(PACKAGE, "models/extras.py") if method.model.needs else None
-        key = make_key("embeddings", embedder.key, method.embedder.readout, contents, extras_code)
+        used = {"runs/latent_entry.py": repeat == 0, "models/extras.py": method.model.needs}
+        code = [code_digest(PACKAGE, file) for file, is_used in used.items() if is_used]
+        key = make_key("embeddings", embedder.key, method.embedder.readout, contents, code)
         embedding = EmbeddingTask(key, embedder, *contents)
         item.embeddings.append(embedding)
         yield from (features, embedder, embedding)

@@ -15,9 +15,10 @@ from threadpoolctl import threadpool_limits
 from fewlabel.errors import FewlabelError
 from fewlabel.runs.cache import STAGES, Cache
 from fewlabel.runs.executors import Executor, WorkerDied
-from fewlabel.runs.plan import Plan
+from fewlabel.runs.plan import Plan, Task
 from fewlabel.runs.progress import track
-from fewlabel.runs.tasks import EmbedderTask, EmbeddingTask, FeaturesTask, ScoreTask, Task
+from fewlabel.runs.score_task import ScoreTask
+from fewlabel.runs.tasks import EmbedderTask, EmbeddingTask, FeaturesTask
 
 STAGE_TITLES = {
     "features": "Fitting features",

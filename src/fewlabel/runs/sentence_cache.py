@@ -45,6 +45,8 @@ class CachedVectors:
 @contextmanager
 def caching_sentences(cache: Cache) -> Iterator[None]:
     vectors = CachedVectors(cache)
-    with remembering(vectors):
-        yield
-    vectors.write()
+    try:
+        with remembering(vectors):
+            yield
+    finally:
+        vectors.write()
