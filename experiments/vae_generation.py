@@ -94,7 +94,7 @@ def main(overrides: list[str]) -> None:
     vaes = {"VAE": vae, f"VAE trained with {POOL_GAPS:.0%} gaps": clone(untrained).fit(gappy)}
     kind = " (simulated)" if dataset.simulated else ""
     print(f"{dataset.name}{kind}, budget={cell.choices['budget']}: {len(new):,} new students.")
-    print(imputation_errors(pool, new, vaes, rng).round(3), end="\n\n")
+    print(imputation_errors(pool, new, vaes, rng).round(3).to_string(), end="\n\n")
 
     near = vae.sample(len(new), near=X, random_state=seed)
     sets = {
@@ -102,7 +102,8 @@ def main(overrides: list[str]) -> None:
         "prior": vae.sample(len(new), random_state=seed),
         "near pool rows": near,
     }
-    print(pd.DataFrame({name: likeness(rows, X) for name, rows in sets.items()}).round(3))
+    likenesses = pd.DataFrame({name: likeness(rows, X) for name, rows in sets.items()})
+    print(likenesses.round(3).to_string())
     traced = pairwise_distances_argmin_min(near, X)[0] == np.arange(len(near))
     print(f"{traced.sum()} of {len(near):,} samples near a row are nearest to that row.")
 

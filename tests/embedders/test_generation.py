@@ -109,6 +109,7 @@ def test_the_generation_experiment_runs_from_a_commands_overrides(table, capsys)
     main = runpy.run_path(str(script))["main"]
     main([*table, "trainer=cpu"])
     printed = capsys.readouterr().out
-    assert "budget=smoke: 40 new students" in printed and "NaN" not in printed
+    assert "budget=smoke: 40 new students" in printed and "95% low" in printed
+    assert "NaN" not in printed
     with pytest.raises(FewlabelError, match="no decoder"):
         main([*table, "embedder=pca"])
