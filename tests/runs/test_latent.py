@@ -13,6 +13,7 @@ from fewlabel.report.latent_figures import draw_latent
 from fewlabel.runs import latent
 from fewlabel.runs.cache import Cache
 from fewlabel.runs.driver import open_study
+from fewlabel.runs.latent_entry import scatter_correlations
 
 KEY = {"dataset": "d", "features": "snapshot", "embedder": "vae"}
 
@@ -29,8 +30,8 @@ def test_a_sweep_gives_maps_of_ranked_embeddings_and_effects_of_vaes(table):
     assert list(frame) == latent.LATENT_COLUMNS
     assert frame.groupby("embedder")["kind"].agg(set).to_dict() == {
         "pca": {"pool", "cohort"},
-        "cnn_sae": {"pool", "cohort", "kl", "effect"},
-        "cnn_sae_fs": {"pool", "cohort", "kl", "effect"},
+        "cnn_sae": {"pool", "cohort", "kl", "effect", "scatter"},
+        "cnn_sae_fs": {"pool", "cohort", "kl", "effect", "scatter"},
     }
     # The classes differ by 0.7 in each of 6 columns, which is the first principal component.
     first = frame.query("embedder == 'pca' and kind == 'cohort' and unit == 1").groupby("name")
@@ -87,6 +88,24 @@ def test_of_hundreds_of_columns_the_most_affected_are_drawn_as_typed(tmp_path):
     assert tuple(label.get_text() for label in panel.get_yticklabels()) == columns[-24:]
     np.testing.assert_allclose(panel.images[0].get_array(), effects.T[-24:])
     assert "$&lt;b&gt;299$" in (tmp_path / "units.svg").read_text()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_unit_for_erratic_values_is_named_though_it_moves_no_mean():
+    rng = np.random.default_rng(0)
+    level, calm = rng.random((2, 300))
+    X = level[:, None] + (1.2 - calm[:, None]) * rng.normal(size=(300, 40))
+    X[rng.random(X.shape) < 0.1] = np.nan
+    found = scatter_correlations(X, np.column_stack([level, calm, np.zeros(300)]))
+    assert abs(found[0]) < 0.2 and found[1] < -0.9 and found[2] == 0
+    parts = [
+        latent._effects(np.zeros((3, 2)), Snapshots(np.empty((0, 2)), ("a", "b"))),
+        latent._long("kl", np.ones((1, 3))),
+        latent._long("scatter", found[None]),
+    ]
+    with house_style(""):
+        (drawing,) = draw_latent(pd.concat(parts).assign(**KEY), "d")
+    assert "most with unit 2, at a correlation of −0.9" in drawing.caption
 
 
 def test_words_carry_their_correlation_with_each_unit_and_rare_ones_stay_out():

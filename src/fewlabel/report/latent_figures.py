@@ -165,11 +165,22 @@ def _draw_units(name: str, rows: pd.DataFrame, note: str) -> Drawing | None:
             "goes from its 10th to its 90th percentile, averaged over rows of the pool. Red "
             "values rise and blue ones fall. Of many features, the most affected are drawn. A "
             "unit can also change how much the values scatter, which is not drawn."
+            + _scatter(rows[rows["kind"] == "scatter"].set_index("unit")["value"])
         )
     caption += f" A unit whose KL is near zero is unused. {ONE_REPEAT}"
     if has_steps and len(kl) > MOST_UNITS:
         caption += f" The {MOST_UNITS} units with the largest KL are drawn."
     return Drawing(f"units {name}", f"What the units of {name} stand for", caption, canvas)
+
+
+def _scatter(correlations: pd.Series) -> str:
+    if correlations.empty:
+        return ""
+    unit = correlations.abs().idxmax()
+    return (
+        f" The standard deviation within a row goes most with unit {unit}, at a correlation of "
+        f"{number(correlations[unit], 2)}."
+    )
 
 
 def _heat_panels(

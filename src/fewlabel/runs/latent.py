@@ -34,6 +34,7 @@ def latent_table(cells: Iterable[PlannedCell], cache: Cache) -> pd.DataFrame:
     kl : a VAE unit's KL divergence
     effect : `VAEEmbedder.unit_effects` on feature `item`, called `name`, at `step` (from 1, or 0
         without steps). Of many features, the most affected.
+    scatter : beside `effect`, the unit's correlation with the standard deviation within a row
     word : in place of `effect` for texts, the correlation of a VAE unit with the word `name`
     """
     together: dict[tuple[str, ...], list[PlannedCell]] = {}
@@ -66,6 +67,8 @@ def _parts(cells: Sequence[PlannedCell], entry: Arrays) -> Iterator[pd.DataFrame
     yield _long("kl", entry[LATENT + "kl"][None])
     if isinstance(dataset.inputs, Snapshots):
         yield _effects(entry[LATENT + "effects"], dataset.inputs)
+        if LATENT + "scatter" in entry:
+            yield _long("scatter", entry[LATENT + "scatter"][None])
     else:
         read = _thinned(np.arange(len(draw.rows)), MOST_TEXTS)
         language = cells[0].cell.config["dataset"].get("language") or "none"

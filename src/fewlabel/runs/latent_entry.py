@@ -23,7 +23,7 @@ def latent_arrays(embedder: Any, X: Any, pool: np.ndarray, seed: int) -> Arrays:
     -------
     units : (U,) the embedding's leading columns, most informative first
     pool : (m, U) a sample of the pool on them
-    kl, effects : (U,) and (U, D), for a VAE
+    kl, effects, scatter : (U,), (U, D) and (U,), for a VAE
     """
     decodes = hasattr(embedder, "unit_effects")
     if not decodes and not hasattr(embedder, "n_components"):
@@ -39,4 +39,16 @@ def latent_arrays(embedder: Any, X: Any, pool: np.ndarray, seed: int) -> Arrays:
     if decodes:
         arrays["kl"] = embedder.unit_kl()[units]
         arrays["effects"] = embedder.unit_effects(sample[:MOST_ROWS_DECODED])[units]
+        if not sparse.issparse(sample):
+            arrays["scatter"] = scatter_correlations(sample, arrays["pool"])
     return {LATENT + name: array for name, array in arrays.items()}
+
+
+def scatter_correlations(X: np.ndarray, embedded: np.ndarray) -> np.ndarray:
+    """(U,) each unit's correlation with the standard deviation within a row of X, gaps aside.
+
+    A unit can stand for erratic values without moving the decoder's mean at all.
+    """
+    scatter = np.ma.masked_invalid(X).std(axis=1).filled(0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.nan_to_num(np.corrcoef(scatter, embedded.T)[0, 1:])
