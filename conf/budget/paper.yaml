@@ -1,5 +1,4 @@
 # The papers' own counts.
-name: paper
 students:
   repeats: 30
   splits: 300

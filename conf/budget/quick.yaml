@@ -1,5 +1,4 @@
 # Minutes on two cores.
-name: quick
 students:
   repeats: 4
   splits: 100

@@ -1,5 +1,4 @@
 # Seconds: shows that everything runs, and nothing about the methods.
-name: smoke
 students:
   repeats: 2
   splits: 10

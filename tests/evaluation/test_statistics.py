@@ -15,7 +15,7 @@ from fewlabel.evaluation import (
     published_beside_measured,
     summarize,
 )
-from fewlabel.evaluation.findings import selection_optimism
+from fewlabel.evaluation.finding import selection_optimism
 from fewlabel.evaluation.scales import chance_aupr
 from fewlabel.evaluation.uncertainty import holm
 

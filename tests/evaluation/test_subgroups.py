@@ -3,7 +3,7 @@
 `pytest -m slow -s tests/evaluation/test_subgroups.py` prints the rates in docs/statistics.md.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -121,6 +121,19 @@ def test_values_come_in_their_own_order_and_are_set_against_the_most_frequent(co
     assert rows["value"].tolist() == ["9", "10", "11", ""]
     nine, ten = (roc_auc_score(y[age == value], score[age == value]) for value in ("9", "10"))
     assert rows["gap"].iloc[0] == pytest.approx(nine - ten)
+
+
+def test_the_reference_is_in_the_cohort_and_has_enough_positives(cohort):
+    y, sex, score = cohort
+    values = np.concatenate([sex, ["elsewhere"] * 900, ["few positives"] * 800])
+    labels = np.concatenate([y, np.arange(900) % 2, np.arange(800) < 3]).astype(int)
+    cohorts = np.where(values == "elsewhere", "north", "south").astype(object)
+    rows, scores = np.flatnonzero(cohorts == "south"), np.append(score, np.zeros(800))[None]
+    dataset = replace(dataset_of(labels, values), cohorts=cohorts)
+    repeat = held_out(rows, np.ones(scores.shape, dtype=bool), scores)
+    table = summary([estimate_subgroups(dataset, [repeat], 1.0)]).query("column == 'sex'")
+    assert set(table["value"]) == {"boy", "girl", "few positives"}
+    assert table.query("value == 'girl' and metric == 'auc'")["gap"].item() < -0.2
 
 
 def test_more_classes_get_accuracy_and_macro_auc():

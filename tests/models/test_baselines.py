@@ -81,3 +81,10 @@ def test_both_load_without_trust_and_hold_nothing_of_the_pool():
 def test_what_cannot_work_is_refused(model, message):
     with pytest.raises(FewlabelError, match=message):
         model.fit(*students(66, 0))
+
+
+def test_self_training_on_noise_is_no_surer_than_a_guess():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(66, 40)), np.arange(66) % 2
+    model = SelfTrainedClassifier().fit(X, y, pool=rng.normal(size=(200, 40)))
+    assert np.abs(model.predict_proba(rng.normal(size=(200, 40))) - 0.5).mean() < 0.15

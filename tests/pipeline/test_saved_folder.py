@@ -136,7 +136,7 @@ def test_the_card_gives_the_figures_and_their_limits(fit, study):
         columns=["cohort", "metric", "mean", "low", "high"],
     )
     simulated = replace(study, simulated=True, prevalence=0.1)
-    pipeline = fit(dataset=simulated, figures=figures, budget="quick")
+    pipeline = fit(dataset=simulated, scores=figures, budget="quick")
     pipeline = pipeline.with_sensitivity(1, [1, 0, 0], [0.3, 0.4, 0.1], [0, 0, 0])
     card = model_card(pipeline, [])
     for fact in (
@@ -175,7 +175,7 @@ def test_users_text_stays_text_on_the_card(fit, study, text):
     def tags(name):
         figures = pd.DataFrame([{"cohort": name, "metric": "auc", "mean": 1, "low": 0, "high": 1}])
         dataset = replace(study, name=name, classes=("no", name))
-        card = model_card(fit(dataset=dataset, figures=figures, command=name), [])
+        card = model_card(fit(dataset=dataset, scores=figures, command=name), [])
         page = MarkdownIt().enable("table").render(card)
         return [piece.partition(">")[0] for piece in page.split("<")]
 

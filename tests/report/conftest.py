@@ -53,8 +53,9 @@ def invent_study(
         cells.append(
             {
                 **labels,
-                "choices": {group: label.split("(")[0] for group, label in labels.items()},
-                "config": {**config, "seed": seed, "budget": {"name": budget}},
+                "choices": {group: label.split("(")[0] for group, label in labels.items()}
+                | {"budget": budget},
+                "config": {**config, "seed": seed},
                 "protocol": "sizes" if len(fractions) > 1 else "splits",
                 "train_sizes": {name: list(values) for name, values in sizes.items()},
                 "experiments": list(experiments),

@@ -9,7 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from fewlabel.evaluation.findings import main_metric
+from fewlabel.evaluation.finding import main_metric
 from fewlabel.evaluation.results import METHOD, Results, is_multiclass
 from fewlabel.report import Report
 from fewlabel.report.page import optional_files

@@ -4,7 +4,7 @@ from fewlabel.evaluation.blocks import Method
 from fewlabel.evaluation.claims import Verdict, judge_claims
 from fewlabel.evaluation.classes import summarize_classes
 from fewlabel.evaluation.comparisons import compare
-from fewlabel.evaluation.findings import Finding, findings
+from fewlabel.evaluation.finding import Finding, findings
 from fewlabel.evaluation.operating import OperatingPoint, operating_points
 from fewlabel.evaluation.published import published_beside_measured
 from fewlabel.evaluation.results import Results, read_results

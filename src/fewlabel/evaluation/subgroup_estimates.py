@@ -24,6 +24,7 @@ TARGETS = np.arange(GRID_STEPS + 1) / GRID_STEPS
 SLOPE_STEPS = 5
 # The column and the value of the figures for all rows together.
 EVERYONE = ""
+FEWEST_ROWS = 10
 
 
 class Figure(NamedTuple):
@@ -50,17 +51,22 @@ def estimate_subgroups(
 
     Returns
     -------
-    column, value, reference : the reference is the column's most frequent value
+    column, value, reference : the reference is the first of `_reference_first`
     counts : the distinct rows of each class that were tested
     metric, target, mean, variance, covariance : the last is with the reference's mean
     n_rows, n_groups : the distinct rows and groups behind the metric, in its scarcest class
     """
     cell = _Cell(dataset, Predictions.of(repeats), source_share)
     everyone = np.full(len(dataset), EVERYONE, dtype=object)
+    tested = np.isin(dataset.cohorts, list(set(dataset.cohorts[np.unique(cell.predictions.row)])))
+    # Not the tested rows alone: methods with fewer splits must get the same reference.
+    cohort = tested & (dataset.labels != UNLABELED)
     parts = [
         part
         for column, values in {EVERYONE: everyone, **dataset.subgroups}.items()
-        for part in _column(cell, column, values, _most_frequent_first(values, dataset.labels))
+        for part in _column(
+            cell, column, values, _reference_first(values[cohort], dataset.labels[cohort])
+        )
     ]
     sizes = [len(part["mean"]) for part in parts]
     by_target = ("target", "mean", "variance", "covariance")
@@ -70,10 +76,11 @@ def estimate_subgroups(
     )
 
 
-def _most_frequent_first(values: np.ndarray, labels: np.ndarray) -> list[str]:
-    """The values that labelled rows have, with the blank one last."""
-    names, counts = np.unique(values[labels != UNLABELED], return_counts=True)
-    return names[np.lexsort((-counts, names == ""))].tolist()
+def _reference_first(values: np.ndarray, labels: np.ndarray) -> list[str]:
+    """A cohort's values, led by the most frequent that is filled in and large enough."""
+    counts = pd.crosstab(values, labels)
+    too_small = counts.min(axis=1) < FEWEST_ROWS
+    return counts.index[np.lexsort((-counts.sum(axis=1), too_small, counts.index == ""))].tolist()
 
 
 def _column(

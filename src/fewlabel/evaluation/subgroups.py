@@ -7,9 +7,9 @@ import pandas as pd
 
 from fewlabel.evaluation.results import CELL, Results, is_multiclass
 from fewlabel.evaluation.scales import wilson_interval
+from fewlabel.evaluation.subgroup_estimates import FEWEST_ROWS
 from fewlabel.evaluation.uncertainty import critical_value
 
-FEWEST_ROWS = 10
 FEWEST_GROUPS = 5
 SUBGROUP = [*CELL, "column", "value"]
 FIGURES = ["metric", "too_small", "mean", "low", "high"]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
 from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
@@ -13,6 +14,8 @@ from fewlabel.errors import FewlabelError
 from fewlabel.models.binary import check_penalty, is_positive, require
 from fewlabel.models.checks import require_count
 
+N_FOLDS = 3
+
 
 class SelfTrainedClassifier(ClassifierMixin, BaseEstimator):
     """scikit-learn's `SelfTrainingClassifier` around `LogisticRegression`, for any classes.
@@ -20,7 +23,8 @@ class SelfTrainedClassifier(ClassifierMixin, BaseEstimator):
     Without class weights, a rare class makes nearly every row of the pool a confident negative in
     the first round, and none a positive. With them, the threshold asks the same of each class.
     Either way the pool's labels are the model's own, so they bias its probabilities and make them
-    too sure. These are therefore fitted anew, from its scores of the labelled rows alone.
+    too sure. These are therefore fitted anew, from the scores of labelled rows that three
+    further runs held out.
 
     Parameters
     ----------
@@ -66,14 +70,23 @@ class SelfTrainedClassifier(ClassifierMixin, BaseEstimator):
                 f"Self-training needs fit(X, y, pool=...): unlabeled rows of {X.shape[1]} columns."
             )
         self.classes_, y = np.unique(y, return_inverse=True)
-        base = LogisticRegression(C=self.C, class_weight=self.class_weight, max_iter=1000)
-        rounds = SelfTrainingClassifier(base, threshold=self.threshold, max_iter=self.max_iter)
-        rounds.fit(np.vstack([X, check_array(pool)]), np.append(y, np.full(len(pool), -1)))
+        pool = check_array(pool)
+        rounds = self._self_train(X, y, pool)
         added = rounds.transduction_[len(y) :]
         self.n_added_ = np.bincount(added[added >= 0], minlength=len(self.classes_))
         self.estimator_ = rounds.estimator_
-        self.calibrator_ = LogisticRegression(max_iter=1000).fit(self._scores(X), y)
+        scores = self.estimator_.decision_function(X)
+        # With one row in a class nothing can be held out.
+        if (n_folds := min(N_FOLDS, np.bincount(y).min())) > 1:
+            for train, test in StratifiedKFold(n_folds).split(X, y):
+                scores[test] = self._self_train(X[train], y[train], pool).decision_function(X[test])
+        self.calibrator_ = LogisticRegression(max_iter=1000).fit(scores.reshape(len(X), -1), y)
         return self
+
+    def _self_train(self, X: np.ndarray, y: np.ndarray, pool: np.ndarray) -> SelfTrainingClassifier:
+        base = LogisticRegression(C=self.C, class_weight=self.class_weight, max_iter=1000)
+        rounds = SelfTrainingClassifier(base, threshold=self.threshold, max_iter=self.max_iter)
+        return rounds.fit(np.vstack([X, pool]), np.append(y, np.full(len(pool), -1)))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """(n,) scores to rank by, higher for the second class; (n, classes) for more than two."""

@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from fewlabel.errors import FewlabelError
 from fewlabel.models.binary import BinaryClassifier, require
@@ -73,7 +71,7 @@ class UpsampledClassifier(BinaryClassifier):
         if self.libraries and find_spec("imblearn") is None:
             raise FewlabelError(
                 f"Up-sampling with {self.sampler} needs imbalanced-learn. Install it with "
-                "`pip install 'fewlabel[upsampling]'`."
+                "`pip install '.[upsampling]'`."
             )
         plain = hasattr(self.estimator, "fit") and not needs_of(self.estimator)
         require(plain, "estimator", self.estimator, "a classifier that needs only labelled rows")
@@ -92,15 +90,7 @@ class UpsampledClassifier(BinaryClassifier):
 
     def fit(self, X: Any, y: Any, variants: Any = None) -> "UpsampledClassifier":
         """Train on X (n, D) and y (n,). `variants` (n, V, D) is for the "decoder" sampler."""
-        X, y = validate_data(self, X, y, **self._input_rules())
-        check_classification_targets(y)
-        self.check(*X.shape)
-        self.classes_, y = np.unique(y, return_inverse=True)
-        if len(self.classes_) != 2:
-            raise FewlabelError(
-                "Only binary classification is supported by up-sampling, and the training rows "
-                f"hold {len(self.classes_)} class(es)."
-            )
+        X, y = self._read_training(X, y)
         new_X, new_y = self._new_rows(X, y, variants)
         self.estimator_ = with_probabilities(clone(self.estimator))
         self.estimator_.fit(np.vstack([X, new_X]), np.append(y, new_y))

@@ -103,12 +103,12 @@ def _privacy(pipeline: Pipeline) -> str:
 
 
 def _figures(pipeline: Pipeline) -> list[str]:
-    if not pipeline.facts.figures:
+    if not pipeline.facts.scores:
         return ["None were given, so how well this model does is unknown."]
     rows = [_row("Cohort", "Metric", "Mean", "Interval"), "|---|---|---|---|"]
     has_positive = len(pipeline.classes) == 2
     names = METRIC_NAMES | (AT_ONE_HALF if has_positive else {})
-    for figure in pipeline.facts.figures:
+    for figure in pipeline.facts.scores:
         metric = names.get(figure["metric"], figure["metric"].replace("_", " "))
         rows.append(_row(_code(figure["cohort"]), metric, *_mean_and_interval(figure)))
     return [
@@ -133,7 +133,7 @@ def _mean_and_interval(figure: dict[str, Any]) -> tuple[str, str]:
 def _subgroups(pipeline: Pipeline) -> list[str]:
     rows = [
         _row(_code(figure["column"]), _code(figure["value"]), *_mean_and_interval(figure))
-        for figure in pipeline.facts.subgroups
+        for figure in pipeline.facts.subgroup_scores
     ]
     if not rows:
         return []

@@ -24,8 +24,8 @@ class Facts:
     Attributes
     ----------
     class_sizes : the labelled rows of each class that the model was trained on
-    figures : cross-validated, one dictionary of `FIGURE_COLUMNS` each
-    subgroups : each subgroup's cross-validated AUC, one dictionary of `SUBGROUP_COLUMNS` each
+    scores : cross-validated, one dictionary of `FIGURE_COLUMNS` each
+    subgroup_scores : each subgroup's cross-validated AUC, one dictionary of `SUBGROUP_COLUMNS` each
     budget : the name of the budget behind the training and the figures
     command : what repeats the fit
     """
@@ -35,8 +35,8 @@ class Facts:
     n_pool: int
     class_sizes: list[int]
     population_prevalence: float | None
-    figures: list[dict[str, Any]]
-    subgroups: list[dict[str, Any]]
+    scores: list[dict[str, Any]]
+    subgroup_scores: list[dict[str, Any]]
     budget: str | None
     command: str | None
     versions: dict[str, str] = field(default_factory=installed_versions)

@@ -28,8 +28,8 @@ def fit_pipeline(
     pool: ArrayLike | None = None,
     labelled: ArrayLike | None = None,
     prevalence: float | None = None,
-    figures: pd.DataFrame | None = None,
-    subgroups: pd.DataFrame | None = None,
+    scores: pd.DataFrame | None = None,
+    subgroup_scores: pd.DataFrame | None = None,
     budget: str | None = None,
     command: str | None = None,
 ) -> Pipeline:
@@ -39,9 +39,9 @@ def fit_pipeline(
     ----------
     pool, labelled : row numbers or masks. By default all rows, and all that have a label.
     prevalence : adjust probabilities to this share of positives, with two classes
-    figures, subgroups, budget, command : for the model card. `figures` holds cross-validated
-        results, with the columns cohort, metric, mean, low and high. `subgroups` has column and
-        value in place of cohort.
+    scores, subgroup_scores, budget, command : for the model card. `scores` holds cross-validated
+        results, with the columns cohort, metric, mean, low and high. `subgroup_scores` has column
+        and value in place of cohort.
     """
     check_share("fit.prevalence", prevalence)
     check_two_classes(dataset.classes, {"fit.prevalence": prevalence})
@@ -63,8 +63,8 @@ def fit_pipeline(
         n_pool=len(pool_rows),
         class_sizes=sizes,
         population_prevalence=dataset.prevalence,
-        figures=figure_records(figures),
-        subgroups=subgroup_records(subgroups),
+        scores=figure_records(scores),
+        subgroup_scores=subgroup_records(subgroup_scores),
         budget=budget,
         command=command,
     )

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.finding import Finding
 from fewlabel.report.view import View
 from fewlabel.report.wording import count, level, method_name, number, p_value, percent
 

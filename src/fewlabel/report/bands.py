@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-CALIBRATION_BINS = 10
+from fewlabel.evaluation.curves import CALIBRATION_BINS
+from fewlabel.evaluation.scales import wilson_interval
+
 # The ROC curve's slope is taken over this much of the false-positive rate on either side.
 SLOPE_WINDOW = 0.1
 
@@ -26,10 +28,7 @@ class Band(NamedTuple):
 
 def wilson(share: np.ndarray, n: np.ndarray | float, alpha: float) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's score interval for a proportion of n."""
-    z = ndtri(1 - alpha / 2)
-    centre = share + z**2 / (2 * n)
-    half = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
-    return (centre - half) / (1 + z**2 / n), (centre + half) / (1 + z**2 / n)
+    return wilson_interval(share, np.zeros_like(share), ndtri(1 - alpha / 2), 1 / n)
 
 
 def mean_curve(points: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.finding import Finding
 from fewlabel.report.canvas import INK, LETTER, Canvas, Drawing, fit, text_width
 from fewlabel.report.table import Entry, Table
 from fewlabel.report.view import View

@@ -12,7 +12,7 @@ from fewlabel.evaluation.blocks import read_blocks
 from fewlabel.evaluation.claims import judge_claims
 from fewlabel.evaluation.classes import summarize_classes
 from fewlabel.evaluation.comparisons import compare
-from fewlabel.evaluation.findings import Finding, findings
+from fewlabel.evaluation.finding import Finding, findings
 from fewlabel.evaluation.operating import operating_points
 from fewlabel.evaluation.published import published_beside_measured
 from fewlabel.evaluation.results import METHOD, Results, is_multiclass

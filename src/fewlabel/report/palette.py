@@ -24,6 +24,7 @@ USUAL = {
     "s_sae_fs": SKY,
     "s_sae": ORANGE,
     "expert": BLACK,
+    "auto": "#882255",
     "lr": GREY,
     "nb": "#999933",
     "svm": BLACK,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.finding import Finding
 from fewlabel.evaluation.results import CELL, METHOD
 from fewlabel.evaluation.scales import LOWER_IS_BETTER
 from fewlabel.report import wording

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.finding import Finding
 from fewlabel.report import result_tables
 from fewlabel.report.canvas import Drawing
 from fewlabel.report.class_section import class_items

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.finding import Finding
 from fewlabel.evaluation.results import class_counts, is_multiclass
 from fewlabel.report.table import Entry, Table
 from fewlabel.report.view import View

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.finding import Finding
 from fewlabel.evaluation.subgroup_estimates import EVERYONE
 from fewlabel.evaluation.subgroups import count_columns
 from fewlabel.report.canvas import FAINT, INK, Canvas, Drawing

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.finding import Finding
 from fewlabel.evaluation.subgroup_estimates import EVERYONE
 from fewlabel.evaluation.subgroups import FEWEST_GROUPS, FEWEST_ROWS
 from fewlabel.report.view import View

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from fewlabel.evaluation.findings import Finding
+from fewlabel.evaluation.finding import Finding
 from fewlabel.evaluation.results import CELL, METHOD, Results, class_counts, is_multiclass
 from fewlabel.report.palette import Palette
 from fewlabel.report.wording import level, method_name, span
@@ -17,7 +17,7 @@ FULL_BUDGET = "paper"
 
 def budgets(manifest: dict[str, Any], cells: list[dict[str, Any]]) -> list[str]:
     """The names of the reduced budgets that these cells ran at. Merged studies may mix them."""
-    names = (cell["config"].get("budget", {}).get("name", manifest["budget"]) for cell in cells)
+    names = (cell["choices"].get("budget", manifest["budget"]) for cell in cells)
     return [name for name in dict.fromkeys(names) if name != FULL_BUDGET]
 
 

@@ -21,12 +21,13 @@ def representation(features: str, embedder: str) -> str:
     """What a model is given. Plain snapshots, and no embedder on other features, go unsaid."""
     if features == "snapshot":
         return embedder
-    return features if embedder == "direct" else f"{features} + {embedder}"
+    return features if embedder in ("direct", "auto") else f"{features} + {embedder}"
 
 
 def method_name(features: str, embedder: str, model: str) -> str:
     """A method's name in sentences, tables and figures, such as `pca + lr`."""
-    return f"{representation(features, embedder)} + {model}"
+    inputs = representation(features, embedder)
+    return model if inputs == model == "auto" else f"{inputs} + {model}"
 
 
 def number(value: float | None, digits: int = 3) -> str:

@@ -73,8 +73,8 @@ def fit_and_save(sweep: Sweep) -> FinishedFit:
             pool=draw.pool,
             labelled=draw.cohorts[USED],
             prevalence=settings["fit"]["prevalence"],
-            figures=summary,
-            subgroups=summarize_subgroups(results),
+            scores=summary,
+            subgroup_scores=summarize_subgroups(results),
             budget=cell.choices["budget"],
             command=sweep.command,
         )
