@@ -76,7 +76,7 @@ def _draw(view: View, finding: Finding, rows: pd.DataFrame) -> Drawing:
         canvas.label(index, "", METRIC_NAMES[metric], "")
     caption = (
         "Higher is better, and the dotted line marks everyone together. "
-        + "A red diamond differs from its column's largest subgroup by more than noise. "
+        + "A red diamond differs from its column's reference subgroup by more than noise. "
         * bool(rows["significant"].any())
         + _explanation(view, finding)
     )
@@ -151,7 +151,7 @@ def _gaps_table(view: View, finding: Finding, rows: pd.DataFrame) -> Table | Non
         ["Method", "Subgroup", *(METRIC_NAMES[metric] for metric in rows["metric"].unique())],
         body[:MOST_LINES],
         2,
-        f"Each subgroup minus the largest of its column, with unadjusted {view.confidence} "
+        f"Each subgroup minus its column's reference, with unadjusted {view.confidence} "
         "intervals. Below zero it is served worse. A bold gap is more than noise, after "
         "Bonferroni's correction over that method's gaps. "
         + f"subgroups.csv has all {len(body)} lines. " * (len(body) > MOST_LINES)

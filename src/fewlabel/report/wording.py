@@ -21,7 +21,8 @@ def representation(features: str, embedder: str) -> str:
     """What a model is given. Plain snapshots, and no embedder on other features, go unsaid."""
     if features == "snapshot":
         return embedder
-    return features if embedder in ("direct", "auto") else f"{features} + {embedder}"
+    is_implied = embedder == "direct" or (embedder == "auto" and features.startswith("combined"))
+    return features if is_implied else f"{features} + {embedder}"
 
 
 def method_name(features: str, embedder: str, model: str) -> str:
