@@ -39,7 +39,9 @@ def test_self_training_ranks_as_scikit_learn_and_keeps_the_prevalence():
     peer = SelfTrainingClassifier(LogisticRegression(class_weight="balanced"))
     peer.fit(np.vstack([X, pool]), np.append(y, np.full(330, -1)))
     np.testing.assert_allclose(model.decision_function(pool), peer.decision_function(pool))
-    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=1e-3)
+    new, truth = students(3300, 2)
+    assert peer.predict_proba(new)[:, 1].mean() > truth.mean() + 0.05
+    assert model.predict_proba(new)[:, 1].mean() == pytest.approx(truth.mean(), abs=0.025)
 
 
 def test_class_weights_let_a_rare_class_gain_rows():

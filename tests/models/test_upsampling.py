@@ -119,6 +119,6 @@ def test_what_cannot_work_is_refused(monkeypatch):
     with pytest.raises(FewlabelError, match=r"model\.sampler must"):
         UpsampledClassifier(LogisticClassifier(), "vae").check(46, None)
     monkeypatch.setattr(upsampling, "find_spec", lambda name: None)
-    with pytest.raises(FewlabelError, match=r"fewlabel\[upsampling\]"):
+    with pytest.raises(FewlabelError, match=r"pip install '.\[upsampling\]'"):
         UpsampledClassifier(LogisticClassifier()).check(46, None)
     UpsampledClassifier(LogisticClassifier(), "decoder").check(46, None)

@@ -140,9 +140,9 @@ def test_abandoned_runs_are_closed_and_a_deleted_experiment_is_explained(table, 
     elsewhere = client.create_run(experiment, tags={**dead, "fewlabel.host": "other"}).info.run_id
     sweep = expand(Request(table))
     with open_study(sweep) as study:
-        Tracker(sweep, study.plan, study.output).start()
+        Tracker(sweep, study.plan, study.output, study.signature).start()
         assert client.get_run(abandoned).info.status == "KILLED"
         assert client.get_run(elsewhere).info.status == "RUNNING"
         client.delete_experiment(experiment)
-        Tracker(sweep, study.plan, study.output).start()
+        Tracker(sweep, study.plan, study.output, study.signature).start()
     assert "mlflow experiments restore" in capsys.readouterr().err

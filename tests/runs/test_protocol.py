@@ -235,12 +235,15 @@ def test_every_allowed_pair_of_embedder_and_model_runs(table, compute, data):
         pd.DataFrame({"text": texts, "label": ["a", "b"] * 30}).to_csv("texts.csv", index=False)
         dataset = ["dataset=corpus", "dataset.path=texts.csv", "dataset.text=text", "jobs=1"]
         dataset += ["dataset.label=label", "dataset.positive=a", "budget=smoke", f"features={data}"]
-        embedders = [name for name in embedders if not name.startswith(("cnn", "expert"))]
-    results = compute(
-        *dataset,
-        *(f"embedder={','.join(embedders)}", "model=glob(*)", "protocol.repeats=1"),
-        *("protocol.splits=1", "budget.dgp_steps=2", "budget.sgp_steps=2", "budget.gpr_steps=2"),
-    )
-    assert [cell["error"] for cell in results.manifest["cells"] if cell["error"]] == []
-    assert len(results.scores) == len(embedders) * len(choices["model"])
-    assert results.scores["auc"].between(0, 1).all()
+        # Texts have no steps, and on features that are named, auto is direct.
+        embedders = [name for name in embedders if not name.startswith(("cnn", "expert", "auto"))]
+    brief = ["protocol.repeats=1", "protocol.splits=1"]
+    brief += ["budget.dgp_steps=2", "budget.sgp_steps=2", "budget.gpr_steps=2"]
+    with_decoder = [name for name in embedders if "sae" in name]
+    others = [name for name in choices["model"] if name != "lr_decoder"]
+    for rows, models in ((embedders, others), (with_decoder, ["lr_decoder"])):
+        grid = (f"embedder={','.join(rows)}", f"model={','.join(models)}")
+        results = compute(*dataset, *grid, *brief)
+        assert [cell["error"] for cell in results.manifest["cells"] if cell["error"]] == []
+        assert len(results.scores) == len(rows) * len(models)
+        assert results.scores["auc"].between(0, 1).all()
