@@ -46,7 +46,7 @@ def quickly(words):
     line = " ".join(words)
     if words[0] in ("ui", "predict") or re.search(r"\.yaml|--config-dir|^inspect [^=]+$", line):
         return None  # The tutorials and the tests of those commands run their like.
-    if words[0] == "report":
+    if words[0] in ("report", "cache"):
         return words
     if re.search(r"dataset\.path=|executor=|features(=|\.)sentence", line):
         return [*words, "--cfg", "job"]
