@@ -1,6 +1,8 @@
 """Mistakes on the command line that must be named, and not crash or pass unnoticed."""
 
+import io
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,3 +61,12 @@ def test_ids_in_notes_reach_the_terminal_and_no_shared_file(table, capsys):
     manifest = Path("out/manifest.json").read_text()
     assert "matched no student" in json.dumps(json.loads(manifest)["datasets"])
     assert "Stray Name" not in manifest + Path("out/report.html").read_text()
+
+
+def test_a_label_that_the_output_cannot_encode_is_escaped(table, monkeypatch):
+    file = Path("students.csv")
+    file.write_text(file.read_text().replace("No", "否"), encoding="utf-8")
+    output = io.TextIOWrapper(io.BytesIO(), encoding="cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", output)
+    assert main(["inspect", *(word for word in table if word.startswith("dataset"))]) == 0
+    assert rb"\u5426" in output.buffer.getvalue()

@@ -1,5 +1,6 @@
 """The `fewlabel` command: its exit status, and errors without tracebacks."""
 
+import io
 import logging
 import os
 import shlex
@@ -21,6 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 1 if a cell failed, 2 for bad input, 128 + n after signal n."""
     argv = list(sys.argv[1:] if argv is None else argv)
     collect_garbage_less_often()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Output that Windows redirects to a file, for one, has no place for a Chinese label.
+        sys.stdout.reconfigure(errors="backslashreplace")
     earlier_handler = signal.signal(signal.SIGTERM, _terminate)
     try:
         arguments = parse_arguments(argv)
