@@ -12,12 +12,12 @@ import pandas as pd
 from scipy.stats import t
 
 from fewlabel.errors import FewlabelError
-from fewlabel.evaluation import compare, read_results
+from fewlabel.evaluation import Results, compare, read_results
 
 
-def margins(folder: str) -> pd.DataFrame:
+def margins(results: Results) -> pd.DataFrame:
     """auto minus each rival, with its interval, per task."""
-    pairs = compare(read_results(folder)).query("metric == 'auc'")
+    pairs = compare(results).query("metric == 'auc'")
     pairs = pairs[(pairs["model_a"] == "auto") != (pairs["model_b"] == "auto")]
     ahead = pairs["model_a"] == "auto"
     rival = {side: pairs[f"embedder_{side}"] + " + " + pairs[f"model_{side}"] for side in "ab"}
@@ -29,6 +29,18 @@ def margins(folder: str) -> pd.DataFrame:
     )
 
 
+def calibration_errors(results: Results) -> pd.Series:
+    """The mean distance of predicted from observed shares, over ten bins, per task and method."""
+    points = results.curves.query("curve == 'calibration' and weight > 0")
+    points = points.assign(
+        bin=(points["x"] * 10).astype(int).clip(upper=9),
+        excess=(points["x"] - points["y"]) * points["weight"],
+    )
+    cell = ["embedder", "model", "dataset", "cohort"]
+    bins = points.groupby([*cell, "bin"])[["excess", "weight"]].sum().abs().groupby(cell).sum()
+    return bins["excess"] / bins["weight"]
+
+
 def mean_margin(tasks: pd.DataFrame) -> str:
     """Tasks may share their students, so the errors are taken to be fully correlated."""
     mean, half = tasks["margin"].mean(), t.ppf(0.975, tasks["df"].min()) * tasks["se"].mean()
@@ -36,7 +48,8 @@ def mean_margin(tasks: pd.DataFrame) -> str:
 
 
 def main(folders: list[str]) -> None:
-    table = pd.concat([margins(folder) for folder in folders], ignore_index=True)
+    studies = [read_results(folder) for folder in folders]
+    table = pd.concat([margins(results) for results in studies], ignore_index=True)
     by_task = table.groupby(["dataset", "cohort"])
     by_rival = table.groupby("rival")["margin"]
     single = by_rival.mean()[by_rival.size() == by_task.ngroups].idxmin()
@@ -46,10 +59,15 @@ def main(folders: list[str]) -> None:
     }.items():
         print(f"\nAgainst {title}: {mean_margin(tasks)}")
         print(tasks.drop(columns=["se", "df"]).to_string(index=False, float_format="%+.3f"))
+    errors = pd.concat([calibration_errors(results) for results in studies])
+    print("\nCalibration error:")
+    print(errors.unstack(["dataset", "cohort"]).to_string(float_format="%.3f"))
 
 
 if __name__ == "__main__":
+    if not sys.argv[1:]:
+        sys.exit(__doc__)
     try:
-        main(sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)
+        main(sys.argv[1:])
     except FewlabelError as error:
         sys.exit(str(error))
