@@ -180,8 +180,9 @@ def test_a_gpu_that_is_not_there_is_an_error(table, compute):
 
     if torch.cuda.is_available():
         pytest.skip("this machine has a GPU")
-    with pytest.raises(FewlabelError, match="trainer=gpu needs a CUDA device"):
-        compute(*table, "experiments=students_embeddings", "trainer=gpu")
+    for cells in ("experiments=students_embeddings", "model=lr"):
+        with pytest.raises(FewlabelError, match="trainer=gpu needs a CUDA device"):
+            compute(*table, cells, "trainer=gpu")
 
 
 def test_a_gpu_sweep_is_planned_on_a_login_node_without_queueing_a_job(table):

@@ -158,7 +158,7 @@ def expand(request: Request) -> Sweep:
         for config, choices in expansion.configs(merged):
             check_values(config)
             cells.append(Cell({key: config[key] for key in CELL_KEYS}, choices, origin))
-            settings.append({key: config[key] for key in SWEEP_KEYS})
+            settings.append({key: config[key] for key in (*SWEEP_KEYS, "trainer")})
             if len(cells) > MOST_CELLS:
                 raise FewlabelError(f"A sweep is limited to {MOST_CELLS:,} cells. Divide this one.")
     for key in overrides:
