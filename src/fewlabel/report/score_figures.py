@@ -12,7 +12,7 @@ from fewlabel.report.canvas import Canvas, Drawing
 from fewlabel.report.forest import draw_forest
 from fewlabel.report.palette import Style
 from fewlabel.report.panels import MOST_BANDS, arrange, columns_for
-from fewlabel.report.settings import Sweep
+from fewlabel.report.settings import SweptSetting
 from fewlabel.report.view import View
 from fewlabel.report.wording import METRIC_NAMES, method_name
 
@@ -87,7 +87,7 @@ def draw_sizes(view: View, metrics: Sequence[str]) -> Drawing | None:
     return Drawing("sizes", "Scores by training size", caption + layout.omitted, canvas)
 
 
-def draw_sweep(view: View, sweep: Sweep, metrics: Sequence[str]) -> Drawing | None:
+def draw_sweep(view: View, sweep: SweptSetting, metrics: Sequence[str]) -> Drawing | None:
     """Scores against a numeric setting: a row of panels per cohort and training size."""
     members = []
     legend: dict[str, Style] = {}

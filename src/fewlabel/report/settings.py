@@ -9,7 +9,7 @@ from fewlabel.variants import flatten, variant_names
 
 
 @dataclass(frozen=True)
-class Sweep:
+class SweptSetting:
     """Cells that differ in one numeric setting, such as `model.n_inducing`.
 
     `lines` maps a name to the cells that share every other setting, by their value of this one.
@@ -19,7 +19,7 @@ class Sweep:
     lines: dict[str, dict[float, dict[str, Any]]]
 
 
-def find_sweeps(cells: list[dict[str, Any]], fewest_values: int) -> list[Sweep]:
+def find_sweeps(cells: list[dict[str, Any]], fewest_values: int) -> list[SweptSetting]:
     """The numeric settings that take at least this many values while all else stays the same."""
     configs = [
         flatten({group: cell["config"].get(group) or {} for group in METHOD}) for cell in cells
@@ -33,7 +33,7 @@ def find_sweeps(cells: list[dict[str, Any]], fewest_values: int) -> list[Sweep]:
                 lines.setdefault(others, {})[config[key]] = cell
         long = [dict(sorted(line.items())) for line in lines.values() if len(line) >= fewest_values]
         if long:
-            sweeps.append(Sweep(key, dict(zip(_line_names(long, key), long, strict=True))))
+            sweeps.append(SweptSetting(key, dict(zip(_line_names(long, key), long, strict=True))))
     return sweeps
 
 

@@ -14,13 +14,13 @@ DeviceResolver = Callable[[Config], str]
 
 
 @dataclass(frozen=True)
-class Method:
+class MethodSteps:
     features: Component
     embedder: Component
     model: Component
 
 
-def make_method(cell: Cell, dataset: Dataset, resolve_device: DeviceResolver) -> Method:
+def make_method(cell: Cell, dataset: Dataset, resolve_device: DeviceResolver) -> MethodSteps:
     config, threads = cell.config, cell.config["threads"]
 
     def placed(node: Config) -> Config:
@@ -48,10 +48,10 @@ def make_method(cell: Cell, dataset: Dataset, resolve_device: DeviceResolver) ->
             f"features={cell.choices['features']} cannot read {dataset.name}, which holds {kind}. "
             f"Use features={fitting}."
         )
-    return Method(features, embedder, model)
+    return MethodSteps(features, embedder, model)
 
 
-def check_method(method: Method, dataset: Dataset, pool_size: int, train_size: int) -> None:
+def check_method(method: MethodSteps, dataset: Dataset, pool_size: int, train_size: int) -> None:
     """Let each estimator refuse the sizes that it will be given."""
     width = dataset.inputs.values.shape[1] if isinstance(dataset.inputs, Snapshots) else None
     method.features.check(pool_size, width)

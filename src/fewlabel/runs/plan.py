@@ -13,7 +13,7 @@ from fewlabel.pipeline.fitting import pool_sample
 from fewlabel.runs.cache import digest, make_key
 from fewlabel.runs.cells import Cell, Config
 from fewlabel.runs.components import PACKAGE, code_digest
-from fewlabel.runs.methods import DeviceResolver, Method, check_method, make_method
+from fewlabel.runs.methods import DeviceResolver, MethodSteps, check_method, make_method
 from fewlabel.runs.samples import Sample, cohort_shapes, load_dataset, make_sample
 from fewlabel.runs.score_task import ScoreTask
 from fewlabel.runs.tasks import EmbedderTask, EmbeddingTask, FeaturesTask
@@ -36,7 +36,7 @@ class PlannedCell:
 
     cell: Cell
     sample: Sample
-    method: Method
+    method: MethodSteps
     train_sizes: dict[str, list[int]]
     labels: dict[str, str] = field(default_factory=dict)
     embeddings: list[EmbeddingTask] = field(default_factory=list)
