@@ -6,10 +6,12 @@ INSTALLED := .venv/installed
 
 install: $(INSTALLED)
 
-# pip would compile on one core, and the libraries' own tests too. The status of compileall is
-# ignored because torch ships a file for a newer Python.
+# The pinned pip takes half the time of the one that comes with Python 3.11. It would compile on
+# one core, and the libraries' own tests too. The status of compileall is ignored because torch
+# ships a file for a newer Python.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt pip
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' src .venv/lib || true
 	touch $@
