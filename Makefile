@@ -20,7 +20,7 @@ demo: install
 	$(BIN)/fewlabel run experiments=demo output=outputs/demo overwrite=true
 
 test: install
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # Reference figures on real data.
 test-slow: install
