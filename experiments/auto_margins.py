@@ -9,10 +9,11 @@ method with the best mean over all tasks.
 import sys
 
 import pandas as pd
-from scipy.stats import t
 
 from fewlabel.errors import FewlabelError
 from fewlabel.evaluation import Results, compare, read_results
+from fewlabel.evaluation.curves import CALIBRATION_BINS
+from fewlabel.evaluation.uncertainty import critical_value
 
 
 def margins(results: Results) -> pd.DataFrame:
@@ -30,10 +31,10 @@ def margins(results: Results) -> pd.DataFrame:
 
 
 def calibration_errors(results: Results) -> pd.Series:
-    """The mean distance of predicted from observed shares, over ten bins, per task and method."""
+    """The mean distance of predicted from observed shares, over the bins, per task and method."""
     points = results.curves.query("curve == 'calibration' and weight > 0")
     points = points.assign(
-        bin=(points["x"] * 10).astype(int).clip(upper=9),
+        bin=(points["x"] * CALIBRATION_BINS).astype(int).clip(upper=CALIBRATION_BINS - 1),
         excess=(points["x"] - points["y"]) * points["weight"],
     )
     cell = ["embedder", "model", "dataset", "cohort"]
@@ -43,7 +44,8 @@ def calibration_errors(results: Results) -> pd.Series:
 
 def mean_margin(tasks: pd.DataFrame) -> str:
     """Tasks may share their students, so the errors are taken to be fully correlated."""
-    mean, half = tasks["margin"].mean(), t.ppf(0.975, tasks["df"].min()) * tasks["se"].mean()
+    mean = tasks["margin"].mean()
+    half = critical_value(tasks["df"].min(), 0.05) * tasks["se"].mean()
     return f"{mean:+.3f} [{mean - half:+.3f}, {mean + half:+.3f}]"
 
 
