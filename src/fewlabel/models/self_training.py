@@ -90,22 +90,16 @@ class SelfTrainedClassifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """(n,) scores to rank by, higher for the second class; (n, classes) for more than two."""
-        X = self._checked(X)
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=np.float64)
         return self.estimator_.decision_function(X)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n, classes) probabilities."""
-        scores = self._scores(self._checked(X))
-        return self.calibrator_.predict_proba(scores)
+        scores = self.decision_function(X)
+        return self.calibrator_.predict_proba(scores.reshape(len(scores), -1))
 
     def predict(self, X: Any) -> np.ndarray:
         """(n,) the most probable class."""
         most_probable = self.predict_proba(X).argmax(axis=1)
         return self.classes_[most_probable]
-
-    def _scores(self, X: np.ndarray) -> np.ndarray:
-        return self.estimator_.decision_function(X).reshape(len(X), -1)
-
-    def _checked(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, dtype=np.float64)
