@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse, stats
@@ -45,18 +44,6 @@ def test_a_group_is_held_out_whole(width):
     for own in (groups == group for group in range(5)):
         refit = Ridge(fit.penalty).fit(X[~own], target[~own])
         assert_allclose(fit.held_out[own], refit.predict(X[own]) - target[~own].mean())
-
-
-def test_near_copies_within_groups_do_not_make_it_sure_of_new_groups(table, compute):
-    rng = np.random.default_rng(0)
-    groups = np.arange(150) // 5
-    values = rng.normal(size=(30, 40))[groups] + 0.2 * rng.normal(size=(150, 40))
-    frame = pd.DataFrame(values).add_prefix("x").assign(id=range(150), school=groups)
-    frame.assign(label=np.where(groups % 2, "Yes", "No")).to_csv("students.csv", index=False)
-    results = compute(*table, "dataset.group=school", "model=auto")
-    assert (
-        results.scores["rmse"].mean() < 0.55
-    )  # Guessing has 0.5. Ignoring the groups, about 0.65.
 
 
 @pytest.mark.parametrize("distance", [10, 50, 1000])

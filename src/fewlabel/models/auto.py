@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, logit, softmax
-from sklearn.utils import Tags, check_array, check_consistent_length
+from sklearn.utils import Tags, check_array
 
 from fewlabel.errors import FewlabelError
-from fewlabel.models.binary import BinaryClassifier
+from fewlabel.models.binary import GroupAwareClassifier
 from fewlabel.models.logistic import linear_scores
 from fewlabel.models.predictions import SplitPredictions
 from fewlabel.models.ridge import fit_ridge
@@ -20,7 +20,7 @@ DEVIATIONS = np.linspace(-4, 4, 33)
 MOST_STEPS = 50
 
 
-class AutoClassifier(BinaryClassifier):
+class AutoClassifier(GroupAwareClassifier):
     """A linear model of the ±1 label that has nothing to tune.
 
     The penalty comes from the evidence, and the probabilities from a sigmoid of the exact
@@ -33,7 +33,6 @@ class AutoClassifier(BinaryClassifier):
     """
 
     contains_training_rows = False
-    takes_groups = True
 
     def check(self, n_rows: int, n_features: int | None) -> None:
         if n_features is not None and n_rows * min(n_rows, n_features) > MOST_CELLS:
@@ -42,17 +41,6 @@ class AutoClassifier(BinaryClassifier):
                 f"or more if rows times columns is at most {MOST_CELLS:,}. It was given "
                 f"{n_rows:,} by {n_features:,}. Use model=lr."
             )
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> "AutoClassifier":
-        """Train on X (n, D) and y (n,). Rows with one value of `groups` (n,) are held out together.
-
-        A row is easier to predict beside others of its school or author, and probabilities that
-        were calibrated so would be too sure of new ones.
-        """
-        X, y = self._read_training(X, y)
-        check_consistent_length(y, groups)
-        self._fit(X, y, None if groups is None else np.asarray(groups))
-        return self
 
     def _fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> None:
         ridge = fit_ridge(X, 2.0 * y - 1, groups)

@@ -1,11 +1,11 @@
 """What the package's two-class estimators have in common."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -75,6 +75,26 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+class GroupAwareClassifier(BinaryClassifier):
+    """A two-class estimator that holds training rows out, to calibrate or to choose a setting."""
+
+    takes_groups = True
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Train on X (n, D) and y (n,). Rows with one value of `groups` (n,) are held out together.
+
+        A row is easier to predict beside others of its school or author, and probabilities that
+        were calibrated so would be too sure of new ones.
+        """
+        X, y = self._read_training(X, y)
+        check_consistent_length(y, groups)
+        self._fit(X, y, None if groups is None else np.asarray(groups))
+        return self
+
+    def _fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> None:
+        raise NotImplementedError
 
 
 def is_positive(value: Any) -> bool:

@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 
 from fewlabel.errors import FewlabelError, UnsuitedData, suggest
+from fewlabel.models.folds import group_arguments
 from fewlabel.models.multiclass import needs_one_vs_rest
 from fewlabel.models.platt import with_probabilities
 from fewlabel.models.predictions import SplitPredictions
-from fewlabel.models.splits import group_arguments, predict_fitted, predict_splits, seeded_for_split
+from fewlabel.models.splits import predict_fitted, predict_splits, seeded_for_split
 from fewlabel.seeds import derive_seed
 
 NAMES = ("pool", "variants")
@@ -92,18 +93,25 @@ def predict_splits_with(
     if not extras:
         return predict_splits(model, X, y, train, groups)
     if hasattr(model, "predict_splits") and y.max() == 1:
-        return model.predict_splits(X, y, train, **extras)
-    return loop_splits_with(model, X, y, train, extras)
+        return model.predict_splits(X, y, train, **extras, **group_arguments(model, groups))
+    return loop_splits_with(model, X, y, train, extras, groups)
 
 
 def loop_splits_with(
-    model: Any, X: Any, y: np.ndarray, train: np.ndarray, extras: Mapping[str, Any]
+    model: Any,
+    X: Any,
+    y: np.ndarray,
+    train: np.ndarray,
+    extras: Mapping[str, Any],
+    groups: np.ndarray | None = None,
 ) -> SplitPredictions:
     """Fit a fresh copy of the model on each split's rows and their extras."""
     fitted, seconds = [], []
     for rows in train:
         member, start = seeded_for_split(model, rows), time.perf_counter()
-        member.fit(X[rows], y[rows], **for_rows(extras, rows))
+        member.fit(
+            X[rows], y[rows], **for_rows(extras, rows), **group_arguments(member, groups, rows)
+        )
         fitted.append(member)
         seconds.append(time.perf_counter() - start)
     return predict_fitted(fitted, [X] * len(train), seconds)

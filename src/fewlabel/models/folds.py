@@ -1,6 +1,7 @@
 """Cross-validation folds inside many training splits at once."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,12 +23,33 @@ class InnerFolds:
     held_out: np.ndarray
 
 
-def inner_folds(y: np.ndarray, train: np.ndarray) -> InnerFolds:
-    """The folds that an unshuffled `StratifiedKFold` makes of each split's training rows.
+def inner_folds(y: np.ndarray, train: np.ndarray, groups: np.ndarray | None = None) -> InnerFolds:
+    """Up to five folds of each split's training rows, each with both classes.
 
-    A split gets five folds, or as many as its smaller class has rows. With a single row in a
-    class it gets none. Shapes: y (n,) in {0, 1}, train (S, n) bool.
+    A split gets as many as its smaller class has rows, or groups. With a single row in a class it
+    gets none, and with a single group its folds ignore the groups.
+    Shapes: y (n,) in {0, 1}, train (S, n) bool, groups (n,).
     """
+    fold_of, n_folds = _folds_of_rows(y, train)
+    if groups is not None:
+        for index, rows in enumerate(train):
+            if whole := _folds_of_groups(y[rows], groups[rows]):
+                fold_of[index, rows], n_folds[index] = whole
+    split, fold = np.nonzero((np.arange(MOST_FOLDS) < n_folds) & (n_folds > 1))
+    held_out = train[split] & (fold_of[split] == fold[:, None])
+    return InnerFolds(split, train[split] & ~held_out, held_out)
+
+
+def group_arguments(
+    model: Any, groups: np.ndarray | None, rows: np.ndarray | slice = slice(None)
+) -> dict[str, np.ndarray]:
+    """These rows' groups as a keyword argument, if there are any and the model takes them."""
+    wanted = getattr(model, "takes_groups", False)
+    return {"groups": np.asarray(groups)[rows]} if wanted and groups is not None else {}
+
+
+def _folds_of_rows(y: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's fold (S, n) under an unshuffled `StratifiedKFold`, and the folds' count (S, 1)."""
     # StratifiedKFold lines the rows up class by class, starting with the first row's class, and
     # deals that line out to the folds to learn how many rows of a class each fold gets.
     leading = train & (y == y[train.argmax(axis=1), None])
@@ -45,7 +67,21 @@ def inner_folds(y: np.ndarray, train: np.ndarray) -> InnerFolds:
         place = np.cumsum(members, axis=1) * members
         for fold_end in np.cumsum(quota, axis=1).T:
             fold_of += place > fold_end[:, None]
+    return fold_of, n_folds
 
-    split, fold = np.nonzero((number < n_folds) & (n_folds > 1))
-    held_out = train[split] & (fold_of[split] == fold[:, None])
-    return InnerFolds(split, train[split] & ~held_out, held_out)
+
+def _folds_of_groups(y: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, int] | None:
+    """Each row's fold (n,) with every group kept whole, and the folds' count.
+
+    None where no two rows share a group, or a class lies in one group. `StratifiedGroupKFold`
+    would not do: it can leave a fold without a class, and so without an AUC.
+    """
+    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    share = np.bincount(group_of, weights=y) / sizes
+    n_folds = min(int(np.sum(share > 0)), int(np.sum(share < 1)), MOST_FOLDS)
+    if n_folds < 2 or sizes.max() == 1:
+        return None
+    # In order of their share of positives, the groups that hold a class stand side by side, so
+    # dealing them out in turn gives that class to every fold.
+    place = np.lexsort((sizes, share)).argsort()
+    return place[group_of] % n_folds, n_folds

@@ -8,8 +8,8 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 
-from fewlabel.models.binary import BinaryClassifier
-from fewlabel.models.folds import inner_folds
+from fewlabel.models.binary import GroupAwareClassifier
+from fewlabel.models.folds import group_arguments, inner_folds
 
 MOST_STEPS = 100
 
@@ -57,7 +57,9 @@ def fit_sigmoids(
 
 
 def calibrate(
-    margins: Callable[[np.ndarray, np.ndarray], np.ndarray], y: np.ndarray
+    margins: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    y: np.ndarray,
+    groups: np.ndarray | None,
 ) -> tuple[float, float]:
     """The sigmoid's slope and offset for one training set.
 
@@ -65,7 +67,7 @@ def calibrate(
     a class nothing can be held out, and the training margins serve instead.
     """
     every_row = np.ones((1, len(y)), dtype=bool)
-    folds = inner_folds(y, every_row)
+    folds = inner_folds(y, every_row, groups)
     pairs = list(zip(folds.train, folds.held_out, strict=True)) or [(every_row[0], every_row[0])]
     margin = np.empty(every_row.shape)
     for train, test in pairs:
@@ -74,7 +76,7 @@ def calibrate(
     return slope.item(), offset.item()
 
 
-class PlattClassifier(BinaryClassifier):
+class PlattClassifier(GroupAwareClassifier):
     """Gives probabilities to a classifier that has only `decision_function`."""
 
     def __init__(self, estimator: Any) -> None:
@@ -84,12 +86,15 @@ class PlattClassifier(BinaryClassifier):
     def contains_training_rows(self) -> bool | None:
         return getattr(self.estimator, "contains_training_rows", None)
 
-    def _fit(self, X: Any, y: np.ndarray) -> None:
-        def margins(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-            return clone(self.estimator).fit(X[train], y[train]).decision_function(X[test])
+    def _fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> None:
+        def fitted(rows: np.ndarray) -> Any:
+            own_groups = group_arguments(self.estimator, groups, rows)
+            return clone(self.estimator).fit(X[rows], y[rows], **own_groups)
 
-        self.estimator_ = clone(self.estimator).fit(X, y)
-        self.slope_, self.offset_ = calibrate(margins, y)
+        self.estimator_ = fitted(np.ones(len(y), dtype=bool))
+        self.slope_, self.offset_ = calibrate(
+            lambda train, test: fitted(train).decision_function(X[test]), y, groups
+        )
 
     def _score(self, X: Any) -> np.ndarray:
         return np.ravel(self.estimator_.decision_function(X))

@@ -8,15 +8,15 @@ from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 
 from fewlabel.errors import FewlabelError, suggest
-from fewlabel.models.binary import BinaryClassifier, is_positive, require
-from fewlabel.models.folds import inner_folds
+from fewlabel.models.binary import GroupAwareClassifier, is_positive, require
+from fewlabel.models.folds import group_arguments, inner_folds
 from fewlabel.models.platt import with_probabilities
 from fewlabel.models.predictions import SplitPredictions
 from fewlabel.models.ranking import rank
 from fewlabel.models.splits import decision_splits, predict_rows, predict_splits, seeded_for_split
 
 
-class RandomSearchClassifier(BinaryClassifier):
+class RandomSearchClassifier(GroupAwareClassifier):
     """Picks the settings with the best mean AUC over up to five folds of the training rows.
 
     The first candidate is the estimator as given. It wins ties, and is used when a class has a
@@ -67,12 +67,13 @@ class RandomSearchClassifier(BinaryClassifier):
             except FewlabelError as error:
                 raise FewlabelError(str(error).replace("model.", "model.estimator.")) from None
 
-    def _fit(self, X: Any, y: np.ndarray) -> None:
+    def _fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> None:
         candidates = self._candidates()
         every_row = np.ones(len(y), dtype=bool)
-        best = candidates[_winners(candidates, X, y, every_row[None])[0]]
+        best = candidates[_winners(candidates, X, y, every_row[None], groups)[0]]
         self.best_params_ = {name: best.get_params()[name] for name in self.ranges}
-        self.best_estimator_ = with_probabilities(seeded_for_split(best, every_row)).fit(X, y)
+        winner = with_probabilities(seeded_for_split(best, every_row))
+        self.best_estimator_ = winner.fit(X, y, **group_arguments(winner, groups))
 
     def _score(self, X: Any) -> np.ndarray:
         return predict_rows(self.best_estimator_, X)["score"]
@@ -80,7 +81,9 @@ class RandomSearchClassifier(BinaryClassifier):
     def _probability(self, X: Any) -> np.ndarray:
         return predict_rows(self.best_estimator_, X)["probability"]
 
-    def predict_splits(self, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
+    def predict_splits(
+        self, X: Any, y: np.ndarray, train: np.ndarray, groups: np.ndarray | None = None
+    ) -> SplitPredictions:
         """Search in all splits at once; see `fewlabel.models.predict_splits`."""
         start = time.perf_counter()
         self.check(*X.shape)
@@ -88,8 +91,8 @@ class RandomSearchClassifier(BinaryClassifier):
         # One split a call: in a batch of those that share a winner, a split's rounding would depend
         # on the choices of the others, which train on its test rows.
         parts = [
-            predict_splits(candidates[winner], X, y, rows[None])
-            for winner, rows in zip(_winners(candidates, X, y, train), train, strict=True)
+            predict_splits(candidates[winner], X, y, rows[None], groups)
+            for winner, rows in zip(_winners(candidates, X, y, train, groups), train, strict=True)
         ]
         outputs = {
             name: np.concatenate([getattr(part, name) for part in parts])
@@ -113,13 +116,15 @@ class RandomSearchClassifier(BinaryClassifier):
         return tags
 
 
-def _winners(candidates: list[Any], X: Any, y: np.ndarray, train: np.ndarray) -> np.ndarray:
+def _winners(
+    candidates: list[Any], X: Any, y: np.ndarray, train: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
     """(S,) the index of each split's best candidate."""
-    folds = inner_folds(y, train)
+    folds = inner_folds(y, train, groups)
     total_auc = np.zeros((len(candidates), len(train)))
     if len(folds.split) and len(candidates) > 1:
         for total, candidate in zip(total_auc, candidates, strict=True):
-            score = decision_splits(candidate, X, y, folds.train, folds.held_out)
+            score = decision_splits(candidate, X, y, folds.train, folds.held_out, groups)
             np.add.at(total, folds.split, rank(score, y, folds.held_out).auc())
     # Equal sums of different fractions must tie.
     return total_auc.round(10).argmax(axis=0)

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from fewlabel.errors import FewlabelError
+from fewlabel.models.folds import group_arguments
 from fewlabel.models.multiclass import (
     OneVsRest,
     needs_one_vs_rest,
@@ -32,7 +33,7 @@ def predict_splits(
     X : (n, D) array or sparse matrix
     y : (n,) the classes, numbered from 0
     train : (S, n) bool. The splits may differ in size.
-    groups : (n,) for a model with `takes_groups`, whose own `predict_splits` then gets them
+    groups : (n,) which a model with `takes_groups` gets in `fit` or `predict_splits`
     """
     X = X.tocsr() if sparse.issparse(X) else np.asarray(X, dtype=np.float64)
     y, train = np.asarray(y), np.asarray(train)
@@ -55,13 +56,7 @@ def predict_splits(
         return _joined([predict_splits(model, X, y == label, train, groups) for label in classes])
     if len(classes) == 2 and hasattr(model, "predict_splits"):
         return model.predict_splits(X, y, train, **group_arguments(model, groups))
-    return loop_splits(model, X, y, train)
-
-
-def group_arguments(model: Any, groups: np.ndarray | None) -> dict[str, np.ndarray]:
-    """The rows' groups as a keyword argument, if there are any and the model takes them."""
-    wanted = getattr(model, "takes_groups", False)
-    return {"groups": np.asarray(groups)} if wanted and groups is not None else {}
+    return loop_splits(model, X, y, train, groups)
 
 
 def _joined(parts: list[SplitPredictions]) -> SplitPredictions:
@@ -75,7 +70,9 @@ def _joined(parts: list[SplitPredictions]) -> SplitPredictions:
     )
 
 
-def loop_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
+def loop_splits(
+    model: Any, X: Any, y: np.ndarray, train: np.ndarray, groups: np.ndarray | None = None
+) -> SplitPredictions:
     """Fit a fresh copy of the model on one split after another."""
     if hasattr(model, "preload"):
         model.preload()
@@ -84,7 +81,7 @@ def loop_splits(model: Any, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPr
     for split, rows in enumerate(train):
         member = with_probabilities(seeded_for_split(model, rows))
         start = time.perf_counter()
-        member.fit(X[rows], y[rows])
+        member.fit(X[rows], y[rows], **group_arguments(member, groups, rows))
         fit_seconds[split] = time.perf_counter() - start
         for name, values in predict_rows(member, X[~rows]).items():
             if name not in outputs:
@@ -148,17 +145,22 @@ def predict_fitted(
 
 
 def decision_splits(
-    model: Any, X: Any, y: np.ndarray, train: np.ndarray, test: np.ndarray
+    model: Any,
+    X: Any,
+    y: np.ndarray,
+    train: np.ndarray,
+    test: np.ndarray,
+    groups: np.ndarray | None = None,
 ) -> np.ndarray:
     """(S, n) decision scores of at least the test rows, with no time spent on calibration."""
     if hasattr(model, "decision_splits"):
         return model.decision_splits(X, y, train, test)
     if hasattr(model, "predict_splits"):
-        return model.predict_splits(X, y, train).score
+        return model.predict_splits(X, y, train, **group_arguments(model, groups)).score
     score = np.zeros(train.shape)
     for split, rows in enumerate(train):
         member = seeded_for_split(model, rows)
-        member.fit(X[rows], y[rows])
+        member.fit(X[rows], y[rows], **group_arguments(member, groups, rows))
         score[split, test[split]] = predict_rows(member, X[test[split]])["score"]
     return score
 
@@ -176,6 +178,7 @@ def batch_splits(
     solve: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
     splits_at_once: int,
     start: float,
+    groups: np.ndarray | None = None,
 ) -> SplitPredictions:
     """Run a batched solver over the splits, a bounded number at a time.
 
@@ -188,7 +191,7 @@ def batch_splits(
         score[chunk], probability[chunk] = solve(train[chunk])
     unfinished = np.isnan(score + probability).any(axis=1)
     if unfinished.any():
-        rest = loop_splits(model, X, y, train[unfinished])
+        rest = loop_splits(model, X, y, train[unfinished], groups)
         score[unfinished], probability[unfinished] = rest.score, rest.probability
     share = (time.perf_counter() - start) / len(train)
     return SplitPredictions(score, probability, np.full(len(train), share))

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from fewlabel.models.binary import (
-    BinaryClassifier,
+    GroupAwareClassifier,
     check_penalty,
     is_positive,
     require,
@@ -31,7 +31,7 @@ CELLS_AT_ONCE = 2**17
 MOST_ROWS_IN_TABLE = 5000
 
 
-class SVMClassifier(BinaryClassifier):
+class SVMClassifier(GroupAwareClassifier):
     """scikit-learn's `SVC`, with Platt probabilities from up to five folds of the training rows.
 
     Rank by `decision_function`, the margin. With few positives the probabilities can run against
@@ -73,9 +73,9 @@ class SVMClassifier(BinaryClassifier):
         factor = self.gamma_factor
         require(is_positive(factor), "gamma_factor", factor, "a number above 0")
 
-    def _fit(self, X: Any, y: np.ndarray) -> None:
+    def _fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> None:
         machines = _Machines(self, X, y)
-        self.slope_, self.offset_ = calibrate(machines.libsvm_margins, y)
+        self.slope_, self.offset_ = calibrate(machines.libsvm_margins, y, groups)
         every_row = np.ones(len(y), dtype=bool)
         if self.kernel == "rbf":
             self.machine_ = machines.libsvm(every_row)
@@ -92,13 +92,15 @@ class SVMClassifier(BinaryClassifier):
     def _probability(self, X: Any) -> np.ndarray:
         return expit(self.slope_ * self._score(X) + self.offset_)
 
-    def predict_splits(self, X: Any, y: np.ndarray, train: np.ndarray) -> SplitPredictions:
+    def predict_splits(
+        self, X: Any, y: np.ndarray, train: np.ndarray, groups: np.ndarray | None = None
+    ) -> SplitPredictions:
         """Fit all splits and their folds at once; see `fewlabel.models.predict_splits`."""
         start = time.perf_counter()
         machines = _Machines(self, X, y)
 
         def solve(train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            folds = inner_folds(y, train)
+            folds = inner_folds(y, train, groups)
             # A split without folds is calibrated on its training margins.
             wanted = ~train | ~np.isin(np.arange(len(train)), folds.split)[:, None]
             margins = machines.margins(
@@ -112,7 +114,7 @@ class SVMClassifier(BinaryClassifier):
             return score, expit(slope * score + offset)
 
         at_once = CELLS_AT_ONCE // (len(y) * (1 + MOST_FOLDS))
-        return batch_splits(self, X, y, train, solve, at_once, start)
+        return batch_splits(self, X, y, train, solve, at_once, start, groups)
 
     def decision_splits(
         self, X: Any, y: np.ndarray, train: np.ndarray, test: np.ndarray
