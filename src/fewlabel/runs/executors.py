@@ -30,6 +30,10 @@ class WorkerDied:
 
 
 class Executor(Protocol):
+    @property
+    def workers(self) -> int | None:
+        """How many calls run at once, where that is known."""
+
     def map(
         self, function: Callable[[Any], Any], items: Sequence[Any]
     ) -> Iterator[tuple[int, Any]]:
@@ -48,6 +52,10 @@ class LocalExecutor:
         self.jobs = jobs if jobs and jobs > 0 else max(1, cpu_count() // threads)
         self.threads = threads
         self._jobs_are_default = jobs is None
+
+    @property
+    def workers(self) -> int:
+        return self.jobs
 
     def map(
         self, function: Callable[[Any], Any], items: Sequence[Any]

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
+from math import ceil
 from typing import TypeVar
 
 from rich.console import Console
@@ -22,7 +23,13 @@ def format_duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def track(results: Iterator[T], title: str, total: int) -> Iterator[T]:
+def seconds_left(elapsed: float, done: int, total: int, workers: int) -> float:
+    """An estimate in rounds of tasks, since those that ran beside the last one are as far on."""
+    rounds_done, rounds = ceil(done / workers), ceil(total / workers)
+    return elapsed * (rounds - rounds_done) / rounds_done
+
+
+def track(results: Iterator[T], title: str, total: int, workers: int) -> Iterator[T]:
     """Pass the results on, showing how many are done and how long the rest may take."""
     if not total:
         return
@@ -38,7 +45,9 @@ def track(results: Iterator[T], title: str, total: int) -> Iterator[T]:
             say(f"{title}: 0/{total}")
         for done, result in enumerate(results, start=1):
             now = time.monotonic()
-            left = f"about {format_duration((now - started) * (total - done) / done)} left"
+            left = (
+                f"about {format_duration(seconds_left(now - started, done, total, workers))} left"
+            )
             bar.update(row, completed=done, description=left)
             if (
                 not console.is_terminal

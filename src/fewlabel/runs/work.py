@@ -79,7 +79,7 @@ def run_tasks(tasks: Sequence[Task], cache: Cache, executor: Executor, threads: 
                 ready.append(task)
         jobs = list(make_jobs(ready))
         finished = executor.map(work, jobs)
-        for index, result in track(finished, STAGE_TITLES[stage], len(jobs)):
+        for index, result in track(finished, STAGE_TITLES[stage], len(jobs), executor.workers or 1):
             if isinstance(result, WorkerDied):
                 result = Outcome({task.key: result.message for task in jobs[index]})
             outcome.errors.update(result.errors)
