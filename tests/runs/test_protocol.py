@@ -180,9 +180,14 @@ def test_a_gpu_that_is_not_there_is_an_error(table, compute):
 
     if torch.cuda.is_available():
         pytest.skip("this machine has a GPU")
-    for cells in ("experiments=students_embeddings", "model=lr"):
+    for asked in (
+        ("experiments=students_embeddings", "trainer=gpu"),
+        ("model=lr", "trainer=gpu"),
+        ("model=lr", "trainer=cpu,gpu"),
+        ("model=lr", "trainer.accelerator=cuda"),
+    ):
         with pytest.raises(FewlabelError, match="trainer=gpu needs a CUDA device"):
-            compute(*table, cells, "trainer=gpu")
+            compute(*table, *asked)
 
 
 def test_a_gpu_sweep_is_planned_on_a_login_node_without_queueing_a_job(table):

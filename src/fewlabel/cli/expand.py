@@ -148,7 +148,7 @@ def expand(request: Request) -> Sweep:
 
     asked_by_grids = {parse_override(argument).key for _, grid in grids for argument in grid}
 
-    cells, settings = [], []
+    cells, settings, trainers = [], [], []
     for origin, grid in grids or [((), [])]:
         own = {o.key: o for o in (parse_override(a, True) for a in (*request.defaults, *grid))}
         # Values for the budget go first, since an experiment may sweep over one of its lists.
@@ -158,7 +158,9 @@ def expand(request: Request) -> Sweep:
         for config, choices in expansion.configs(merged):
             check_values(config)
             cells.append(Cell({key: config[key] for key in CELL_KEYS}, choices, origin))
-            settings.append({key: config[key] for key in (*SWEEP_KEYS, "trainer")})
+            settings.append({key: config[key] for key in SWEEP_KEYS})
+            if config["trainer"] not in trainers:
+                trainers.append(config["trainer"])
             if len(cells) > MOST_CELLS:
                 raise FewlabelError(f"A sweep is limited to {MOST_CELLS:,} cells. Divide this one.")
     for key in overrides:
@@ -171,7 +173,8 @@ def expand(request: Request) -> Sweep:
             raise _unknown_key(key, list(expansion.known))
     if any(other["executor"] != settings[0]["executor"] for other in settings):
         raise FewlabelError("executor holds for the whole sweep and takes one value.")
-    return Sweep(cells, settings[0], _name(cells, experiments), request.command, experiments)
+    name = _name(cells, experiments)
+    return Sweep(cells, settings[0], name, request.command, experiments, trainers)
 
 
 def read_experiment(path: Path) -> Config:

@@ -32,6 +32,7 @@ class Sweep:
     settings : the keys that hold for the whole sweep, such as `output`, `jobs` and `executor`
     name : a short name, made of what the user typed
     experiments : the contents of each experiment's file
+    trainers : the different values of `trainer` among the cells
     """
 
     cells: list[Cell]
@@ -39,6 +40,7 @@ class Sweep:
     name: str
     command: str
     experiments: dict[str, Config] = field(default_factory=dict)
+    trainers: list[Config] = field(default_factory=list)
 
 
 def existing_path(text: str) -> Path | None:

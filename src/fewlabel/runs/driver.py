@@ -111,9 +111,10 @@ def open_study(sweep: Sweep, load: Callable[[Config], Dataset] = load_dataset) -
     config = sweep.settings["executor"]
     arguments = {key: value for key, value in config.items() if key != "_target_"}
     with closing(locate("executor", config)(**arguments)) as executor:
-        if sweep.settings["trainer"].get("accelerator") == "gpu":
-            # Also where no step uses torch, or a quick trial would seem to confirm the GPU.
-            executor.accelerator(sweep.settings["trainer"])
+        for trainer in sweep.trainers:
+            if trainer.get("accelerator", "auto") != "auto":
+                # Also where no step uses torch, or a quick trial would seem to confirm the GPU.
+                executor.accelerator(trainer)
         plan = make_plan(sweep.cells, executor.accelerator, load)
         _say_what_was_read(plan)
         folder = Path(sweep.settings["cache_dir"]).expanduser().resolve()
