@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
+from fewlabel.evaluation.claims import judge_claims
 from fewlabel.report import merge_results, write_report
 from fewlabel.report.canvas import Canvas
 
@@ -214,6 +215,13 @@ def test_experiments_show_the_papers_figures_values_and_claims(invent, tmp_path,
     assert re.search(rf"0\.9375 ± 0\.0028–0\.9441 ± 0\.0034{measured:.3f} .*0\.9468", row)
     assert "own data are private" in page
     assert "The text paper, on school" in page
+    claims = (tmp_path / "tables/claims.md").read_text(encoding="utf-8").replace("\\", "")
+    verdicts = judge_claims(merge_results([sizes, swept]))
+    assert len(verdicts) > 3
+    for verdict in verdicts:
+        first, *others = verdict.evidence.splitlines()
+        assert f"| school | {verdict.claim} | {verdict.verdict} | {first} |" in claims
+        assert all(f"|  |  |  | {line} |" in claims for line in others)
 
 
 def test_importing_the_package_does_not_import_matplotlib():

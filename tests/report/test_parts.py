@@ -1,9 +1,12 @@
 import math
 
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from fewlabel.report import wording
 from fewlabel.report.palette import Palette
+from fewlabel.report.score_figures import _scale_y
 from fewlabel.report.settings import find_sweeps
 from fewlabel.report.table import Entry, Table, to_latex, to_markdown
 
@@ -81,3 +84,12 @@ def test_a_sweep_holds_the_other_settings_fixed():
     lines = {name: list(line) for name, line in sweep.lines.items()}
     assert lines == {"dgp(hidden=[2])": [10, 50], "dgp(hidden=[2,2])": [10, 50]}
     assert find_sweeps(cells, fewest_values=3) == []
+
+
+def test_the_scale_holds_ordinary_bands_whole_and_cuts_a_wild_one():
+    mean = pd.Series([0.60, 0.65, 0.70, 0.72, 0.75])
+    reach = pd.Series([0.05, 0.03, 0.03, 0.02, 0.50])
+    rows = pd.DataFrame({"mean": mean, "low": mean - reach, "high": mean + reach})
+    axes = Figure().subplots()
+    _scale_y(axes, "auc", rows, logarithmic=False)
+    assert axes.get_ylim() == pytest.approx((0.55, 0.81))

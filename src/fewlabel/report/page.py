@@ -21,7 +21,7 @@ from fewlabel.evaluation.summary import summarize
 from fewlabel.report.answer import answer
 from fewlabel.report.folder import ReportFolder
 from fewlabel.report.palette import Palette
-from fewlabel.report.study_tables import data_remarks, data_table, leaders_table
+from fewlabel.report.study_tables import claims_table, data_remarks, data_table, leaders_table
 from fewlabel.report.subgroup_words import clear_gaps
 from fewlabel.report.view import View, budgets
 from fewlabel.report.wording import count, duration, method_name
@@ -118,13 +118,15 @@ def write_report(results: Results, folder: str | Path) -> Report:
     leaders = None
     if len(answers) > MOST_ANSWERS:
         leaders = publisher.table(leaders_table(views, found, [a.status for a in answers]))
+    verdicts = judge_claims(results, blocks)
     page = _render(
         **_facts(manifest),
         answers=answers,
         leaders=leaders,
         across=across,
         data=publisher.table(data_table(manifest)),
-        verdicts=judge_claims(results, blocks),
+        verdicts=verdicts,
+        all_claims=publisher.table(claims_table(verdicts)) if verdicts else None,
         experiments=experiments,
         datasets=datasets,
         chapters={name: parts for name, parts in chapters.items() if parts},

@@ -157,11 +157,14 @@ def _scale_y(axes: Axes, metric: str, rows: pd.DataFrame, *, logarithmic: bool) 
         return METRIC_NAMES[metric]
     lowest, highest = rows["mean"].min(), rows["mean"].max()
     if metric != "fit_seconds":
-        # One very wide interval must not flatten every line, so the typical one sets the margin.
-        typical = np.nan_to_num((rows["high"] - rows["low"]).fillna(0).median()) / 2
-        margin = max(typical, 0.08 * (highest - lowest), 0.005)
+        # One very wide interval must not flatten every line, so twice the typical one is the most.
+        reach = ((rows["high"] - rows["low"]) / 2).fillna(0)
+        reach = reach.clip(upper=2 * reach.median())
+        margin = max(0.08 * (highest - lowest), 0.005)
+        bottom = min((rows["mean"] - reach).min(), lowest - margin)
+        top = max((rows["mean"] + reach).max(), highest + margin)
         ceiling = 1.005 if metric in ("auc", "aupr", "accuracy") else np.inf
-        axes.set_ylim(lowest - margin, min(highest + margin, ceiling))
+        axes.set_ylim(bottom, min(top, ceiling))
     elif logarithmic and lowest > 0:
         axes.set_yscale("log")
         axes.set_ylim(lowest / 1.6, highest * 1.6)

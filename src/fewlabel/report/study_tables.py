@@ -1,7 +1,8 @@
-"""The tables that look at all data sets: their sizes, and their leading methods."""
+"""The tables that look at all data sets: their sizes, leading methods and verdicts."""
 
 from typing import Any
 
+from fewlabel.evaluation.claims import Verdict
 from fewlabel.evaluation.finding import Finding
 from fewlabel.evaluation.results import class_counts, is_multiclass
 from fewlabel.report.table import Entry, Table
@@ -85,3 +86,17 @@ def leaders_table(views: dict[str, View], found: list[Finding], statuses: list[s
         "picking the best of several methods. Differences between rows are not tested."
     )
     return Table("leaders", "The first method on each data set", header, body, 4, note)
+
+
+def claims_table(verdicts: list[Verdict]) -> Table:
+    """A row per line of evidence, so that a verdict is never quoted without its numbers."""
+    body = []
+    for verdict in verdicts:
+        lead = [verdict.dataset, verdict.claim, verdict.verdict]
+        for line in verdict.evidence.splitlines():
+            body.append([Entry(text) for text in (*lead, line)])
+            lead = [""] * len(lead)
+    caveats = dict.fromkeys(f"{v.dataset}: {caveat}" for v in verdicts for caveat in v.caveats)
+    note = " ".join(["Each verdict holds for the data set it names.", *caveats])
+    header = ["Data set", "Claim", "Verdict", "Evidence"]
+    return Table("claims", "The papers' claims", header, body, len(header), note)
