@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -53,3 +54,26 @@ def test_fit_takes_three_classes_and_gives_each_subgroup_a_figure(table, capsys)
     assert (predictions["label"] == frame["label"][150:].to_numpy(str)).mean() > 0.7
     card = Path("model/model_card.md").read_text()
     assert "| `sex` | `F` | 0." in card and "| `sex` | `X` | too few rows |" in card
+
+
+def test_a_class_from_another_folder_is_fitted_and_predicts(table, capsys):
+    Path("mine/model").mkdir(parents=True)
+    Path("mine/model/ridge.yaml").write_text("_target_: ridge.Mine\nC: 0.5\n")
+    Path("mine/ridge.py").write_text(
+        "from sklearn.linear_model import LogisticRegression\n"
+        "class Mine(LogisticRegression): pass\n"
+    )
+    before = list(sys.path)
+    fit = ["fit", "--config-dir", "mine", *table, "embedder=pca", "model=ridge", "output=ridge"]
+    assert main(fit) == 0
+
+    def predict(*flags):
+        sys.path[:] = before
+        del sys.modules["ridge"]
+        return main(["predict", "ridge", "students.csv", "--trust", "ridge.Mine", *flags])
+
+    assert predict() == 2
+    assert "with --config-dir" in capsys.readouterr().err
+    assert predict("--config-dir", "mine") == 0
+    predictions = pd.read_csv("predictions.csv")[80:]
+    assert (predictions["label"] == ["No", "Yes"] * 60).mean() > 0.7

@@ -102,6 +102,12 @@ def test_a_users_class_is_not_even_imported_until_it_is_trusted(fit, study, tmp_
     with pytest.raises(FewlabelError, match="needs the module my_model"):
         load_pipeline(folder, trust=["my_model.Mine"])
 
+    (tmp_path / "elsewhere/my_model").mkdir(parents=True)
+    monkeypatch.syspath_prepend(tmp_path / "elsewhere")
+    with pytest.raises(FewlabelError, match=r"needs the class my_model\.Mine.*--config-dir"):
+        load_pipeline(folder, trust=["my_model.Mine"])
+    del sys.modules["my_model"]
+
 
 def test_only_an_earlier_model_is_replaced_and_only_when_asked(fit, saved):
     (saved / "notes.txt").write_text("mine")

@@ -66,9 +66,10 @@ def _add_arguments(command: str, parser: argparse.ArgumentParser) -> None:
         add("--prevalence", type=float, help="adjust probabilities to this share of positives")
         add("--threshold", type=float, help="flag a row from this probability")
         add("--trust", action="append", default=[], metavar="CLASS", help="load your own class")
+        _add_config_dir(parser, "the folder that holds a trusted class")
     if command in COMPOSING:
         add("overrides", nargs="*", metavar="KEY=VALUE", help="choices and Hydra overrides")
-        _add_config_dir(parser)
+        _add_config_dir(parser, "your own choices, as DIR/model/NAME.yaml and the like")
         parser.set_defaults(multirun=False, cfg=None)
     if command in ("run", "reproduce"):
         add("-m", "--multirun", action="store_true", help="sweep over a,b,c, range() and glob()")
@@ -89,15 +90,9 @@ def _add_arguments(command: str, parser: argparse.ArgumentParser) -> None:
         add("--clear", action="store_true", help="delete every entry")
 
 
-def _add_config_dir(parser: argparse.ArgumentParser) -> None:
+def _add_config_dir(parser: argparse.ArgumentParser, text: str | None = None) -> None:
     parser.add_argument(
-        "--config-dir",
-        "-cd",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="your own choices, as DIR/model/NAME.yaml and the like",
+        "--config-dir", "-cd", type=Path, action="append", default=[], metavar="DIR", help=text
     )
 
 

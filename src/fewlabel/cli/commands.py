@@ -98,7 +98,7 @@ def predict(arguments: Namespace) -> int:
     from fewlabel.cli.predict import predict as predict_file
 
     if arguments.trust:
-        sys.path.append(str(Path.cwd()))
+        sys.path += [str(folder.expanduser()) for folder in (*arguments.config_dir, Path.cwd())]
     predict_file(
         arguments.model_dir,
         arguments.file,

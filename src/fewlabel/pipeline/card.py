@@ -53,6 +53,7 @@ def model_card(pipeline: Pipeline, foreign_types: list[str]) -> str:
         has_positive and _flags(pipeline),
         "## Use",
         _code(f"fewlabel predict MODEL_DIR FILE --output predictions.csv{trust}"),
+        trust and "For a class of your own in another folder, add `--config-dir FOLDER`.",
         facts.command and f"Fitted by {_code(facts.command)}.",
         "Saved with " + ", ".join(" ".join(release) for release in facts.versions.items()) + ".",
     ]

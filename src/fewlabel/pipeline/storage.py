@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 from zipfile import ZIP_DEFLATED
 
@@ -61,14 +62,21 @@ def load_estimator(data: bytes, trust: Iterable[str] = ()) -> Any:
         if not unknown:
             return skops.io.loads(data, trusted=[*trusted_types(), *named])
     except ImportError as error:
-        raise FewlabelError(
-            f"The saved estimator needs the module {error.name}, which cannot be imported here. "
-            "Install it, or add its folder to PYTHONPATH."
-        ) from error
+        raise _not_importable(f"the module {error.name}") from error
     except Exception as error:  # Damage can surface anywhere in the archive's readers.
+        # Any folder imports as an empty module, the saved model's own included.
+        if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
+            raise _not_importable(f"the class {error.obj.__name__}.{error.name}") from error
         raise FewlabelError(f"The saved estimator is damaged ({error}).") from error
     raise FewlabelError(
         f"The saved estimator holds types that are not part of fewlabel: {', '.join(unknown)}. "
         "Loading them runs their code. If you trust them, name them: "
         f"`{' '.join(f'--trust {name}' for name in unknown)}`, or `trust={unknown}` in Python."
+    )
+
+
+def _not_importable(what: str) -> FewlabelError:
+    return FewlabelError(
+        f"The saved estimator needs {what}, which cannot be imported here. Install it, or name "
+        "the folder of its Python file with --config-dir or PYTHONPATH."
     )
