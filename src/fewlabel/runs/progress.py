@@ -45,9 +45,8 @@ def track(results: Iterator[T], title: str, total: int, workers: int) -> Iterato
             say(f"{title}: 0/{total}")
         for done, result in enumerate(results, start=1):
             now = time.monotonic()
-            left = (
-                f"about {format_duration(seconds_left(now - started, done, total, workers))} left"
-            )
+            seconds = seconds_left(now - started, done, total, workers)
+            left = f"about {format_duration(seconds)} left" if seconds >= 1 else "nearly done"
             bar.update(row, completed=done, description=left)
             if (
                 not console.is_terminal
