@@ -190,6 +190,22 @@ def test_many_data_sets_get_one_table_and_one_figure(invent, tmp_path, undrawn):
     assert len(report.figures) == len(list(tmp_path.glob("figures/*.png"))) == 1 + 5 * 3
 
 
+@pytest.mark.parametrize(("positive", "shown"), [(40, "0.80"), (8, "0.54")])
+def test_only_the_papers_cohort_of_the_same_shape_has_a_table(
+    invent, tmp_path, undrawn, positive, shown
+):
+    values = [
+        {"name": "PCA", "cohort": cohort, "embedder": "pca", "model": "lr", "scores": {"auc": auc}}
+        for cohort, auc in [("balanced", 0.80), ("imbalanced", 0.54)]
+    ]
+    about = {"title": "Table 1", "published": {"source": "Table 1", "values": values}}
+    results = invent(["pca"], cohorts=[("all", positive, 40)], experiments={"first": about})
+    write_report(results, tmp_path)
+    [path] = tmp_path.glob("tables/*published*.md")
+    [row] = table(tmp_path, path.stem).values()
+    assert row["Published"] == shown
+
+
 def test_experiments_show_the_papers_figures_values_and_claims(invent, tmp_path, undrawn):
     line = {"name": "edu_GPR", "model": "gpr", "train_fractions": [0.15, 0.3, 0.75]}
     line |= {"scores": {"accuracy": [0.9375, 0.9441, 0.9468]}, "sd": [0.0028, 0.0034, 0.0061]}

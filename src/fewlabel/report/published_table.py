@@ -32,7 +32,9 @@ def published_tables(view: View, published: dict[str, Any], rows: pd.DataFrame) 
     header = ["Method", *(text for column in columns for text in (column, "Published"))]
     tables = []
     cohorts = list(rows["cohort"].dropna().unique())
-    for cohort in cohorts or [None]:
+    # The paper's other cohort gets no table when the study has none of its shape.
+    measured = list(rows.dropna(subset="train_size")["cohort"].unique())
+    for cohort in measured or cohorts or [None]:
         own = rows[rows["cohort"].isna() | (rows["cohort"] == cohort)]
         named = f", {cohort}" if len(cohorts) > 1 else ""
         title = f"{what}{named}, measured and as published ({published['source']})"
