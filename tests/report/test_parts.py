@@ -4,10 +4,12 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+from fewlabel.evaluation.claims import Verdict
 from fewlabel.report import wording
 from fewlabel.report.palette import Palette
 from fewlabel.report.score_figures import _scale_y
 from fewlabel.report.settings import find_sweeps
+from fewlabel.report.study_tables import claims_table
 from fewlabel.report.table import Entry, Table, to_latex, to_markdown
 
 ODD = Table(
@@ -93,3 +95,15 @@ def test_the_scale_holds_ordinary_bands_whole_and_cuts_a_wild_one():
     axes = Figure().subplots()
     _scale_y(axes, "auc", rows, logarithmic=False)
     assert axes.get_ylim() == pytest.approx((0.55, 0.81))
+
+
+def test_a_caveat_of_one_claim_stands_under_that_claim():
+    first = Verdict("students", "a", "A.", "school", "undecided", "+0.1", {}, ("Few.", "Unscaled."))
+    second = Verdict("students", "b", "B.", "school", "undecided", "+0.2", {}, ("Few.",))
+    table = claims_table([first, second])
+    assert [[entry.text for entry in row] for row in table.rows] == [
+        ["school", "A.", "undecided", "+0.1"],
+        ["", "", "", "Unscaled."],
+        ["school", "B.", "undecided", "+0.2"],
+    ]
+    assert table.note.endswith("names. school: Few.")

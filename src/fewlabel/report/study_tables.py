@@ -89,14 +89,21 @@ def leaders_table(views: dict[str, View], found: list[Finding], statuses: list[s
 
 
 def claims_table(verdicts: list[Verdict]) -> Table:
-    """A row per line of evidence, so that a verdict is never quoted without its numbers."""
+    """A row per line of evidence, so that a verdict is never quoted without its numbers.
+
+    A caveat of all a data set's verdicts stands in the note, and any other under its claim.
+    """
     body = []
+    notes = ["Each verdict holds for the data set it names."]
     for verdict in verdicts:
+        peers = [other for other in verdicts if other.dataset == verdict.dataset]
+        shared = [text for text in verdict.caveats if all(text in peer.caveats for peer in peers)]
+        notes += (f"{verdict.dataset}: {text}" for text in shared)
+        own = [text for text in verdict.caveats if text not in shared]
         lead = [verdict.dataset, verdict.claim, verdict.verdict]
-        for line in verdict.evidence.splitlines():
+        for line in (*verdict.evidence.splitlines(), *own):
             body.append([Entry(text) for text in (*lead, line)])
             lead = [""] * len(lead)
-    caveats = dict.fromkeys(f"{v.dataset}: {caveat}" for v in verdicts for caveat in v.caveats)
-    note = " ".join(["Each verdict holds for the data set it names.", *caveats])
+    note = " ".join(dict.fromkeys(notes))
     header = ["Data set", "Claim", "Verdict", "Evidence"]
     return Table("claims", "The papers' claims", header, body, len(header), note)
