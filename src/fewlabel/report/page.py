@@ -21,7 +21,13 @@ from fewlabel.evaluation.summary import summarize
 from fewlabel.report.answer import answer
 from fewlabel.report.folder import ReportFolder
 from fewlabel.report.palette import Palette
-from fewlabel.report.study_tables import claims_table, data_remarks, data_table, leaders_table
+from fewlabel.report.study_tables import (
+    claims_table,
+    data_remarks,
+    data_table,
+    leaders_table,
+    shared_caveats,
+)
 from fewlabel.report.subgroup_words import clear_gaps
 from fewlabel.report.view import View, budgets
 from fewlabel.report.wording import count, duration, method_name
@@ -126,6 +132,7 @@ def write_report(results: Results, folder: str | Path) -> Report:
         across=across,
         data=publisher.table(data_table(manifest)),
         verdicts=verdicts,
+        shared_caveats=shared_caveats,
         all_claims=publisher.table(claims_table(verdicts)) if verdicts else None,
         experiments=experiments,
         datasets=datasets,

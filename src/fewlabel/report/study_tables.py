@@ -88,6 +88,11 @@ def leaders_table(views: dict[str, View], found: list[Finding], statuses: list[s
     return Table("leaders", "The first method on each data set", header, body, 4, note)
 
 
+def shared_caveats(verdicts: list[Verdict]) -> list[str]:
+    """The caveats that all these verdicts carry, which need saying only once."""
+    return [text for text in verdicts[0].caveats if all(text in v.caveats for v in verdicts)]
+
+
 def claims_table(verdicts: list[Verdict]) -> Table:
     """A row per line of evidence, so that a verdict is never quoted without its numbers.
 
@@ -96,8 +101,7 @@ def claims_table(verdicts: list[Verdict]) -> Table:
     body = []
     notes = ["Each verdict holds for the data set it names."]
     for verdict in verdicts:
-        peers = [other for other in verdicts if other.dataset == verdict.dataset]
-        shared = [text for text in verdict.caveats if all(text in peer.caveats for peer in peers)]
+        shared = shared_caveats([other for other in verdicts if other.dataset == verdict.dataset])
         notes += (f"{verdict.dataset}: {text}" for text in shared)
         own = [text for text in verdict.caveats if text not in shared]
         lead = [verdict.dataset, verdict.claim, verdict.verdict]
